@@ -1,0 +1,21 @@
+# Sets CREDO_DEPENDENCIES to the libraries that libcredo links, as paths and flags that stay valid
+# in the installed package files.
+find_package(Threads REQUIRED)
+find_package(Boost 1.71 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(JANSSON REQUIRED jansson>=2.13)
+pkg_check_modules(ARCHIVE REQUIRED libarchive)
+include_directories(SYSTEM ${JANSSON_INCLUDE_DIRS} ${ARCHIVE_INCLUDE_DIRS})
+
+# Threaded OpenBLAS spins its threads against ours from the moment it loads, and its last bits
+# depend on their number, so the serial build is preferred.
+find_library(CREDO_LAPACK openblas NO_DEFAULT_PATH
+             PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-serial)
+if(CREDO_LAPACK)
+  set(LAPACK_LIBRARIES ${CREDO_LAPACK})
+else()
+  find_package(LAPACK REQUIRED)
+endif()
+
+set(CREDO_DEPENDENCIES ${LAPACK_LIBRARIES} ${JANSSON_LINK_LIBRARIES} ${ARCHIVE_LINK_LIBRARIES}
+                       ${CMAKE_THREAD_LIBS_INIT} stdc++ m)

@@ -1,0 +1,51 @@
+/* Sources of rows. A table is read by one call at a time. */
+#ifndef CREDO_TABLE_H
+#define CREDO_TABLE_H
+
+#include <credo/base.h>
+
+typedef struct credo_table credo_table;
+
+typedef struct {
+    size_t struct_size;
+    const char *separator; /* One character or "tab"; by default found from the first lines. */
+    const char *decimal;   /* "." or ","; by default found from the first lines. */
+    const char *encoding;  /* A name that iconv knows; by default UTF-8. */
+    uint64_t skip;         /* Lines above the header. */
+    bool no_header;        /* The columns are then V1, V2, ... */
+    credo_strings na;      /* More spellings of a gap. */
+} credo_csv_options;
+
+/** The rows of one or more delimited text files, plain or compressed; "-" is standard input. */
+CREDO_API credo_status credo_table_open(credo_strings paths, const credo_csv_options *opts,
+                                        credo_table **out, credo_error *err);
+
+typedef enum {
+    CREDO_FLOAT64, /* NaN is a gap. */
+    CREDO_FLOAT32,
+    CREDO_INT8,
+    CREDO_INT16,
+    CREDO_INT32,
+    CREDO_INT64,
+    CREDO_UINT8,
+    CREDO_UINT16,
+    CREDO_UINT32,
+    CREDO_UINT64,
+    CREDO_BOOL /* One byte each. */
+} credo_dtype;
+
+typedef struct {
+    const char *name;
+    credo_dtype dtype;
+    const void *data;
+    ptrdiff_t stride;     /* Bytes from one row to the next. */
+    credo_strings levels; /* If any, the values index them and a negative one is a gap. */
+} credo_column;
+
+/** Rows held in memory. Names and levels are copied; the data must outlive the table. */
+CREDO_API credo_status credo_table_from_columns(const credo_column *columns, size_t n_columns,
+                                                size_t rows, credo_table **out, credo_error *err);
+
+CREDO_API void credo_table_free(credo_table *table);
+
+#endif

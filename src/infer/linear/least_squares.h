@@ -1,0 +1,31 @@
+/* The least-squares fit, to the accuracy that the moments allow. */
+#ifndef CR_INFER_LINEAR_LEAST_SQUARES_H
+#define CR_INFER_LINEAR_LEAST_SQUARES_H
+
+#include "infer/curve.h"
+#include "summary/moments.h"
+
+/* The columns that are exact combinations of earlier ones (and of the intercept, if any). A new row
+ * breaks combination k if |combinations[k] . (x - centre)| > tolerances[k]. */
+typedef struct {
+    size_t count;
+    size_t *columns;
+    double *combinations; /* count x p. */
+    double *tolerances;
+} cr_aliases;
+
+typedef struct {
+    cr_curve curve;   /* For a noise sd of 1. Aliased columns have zero slopes and rows of root. */
+    double intercept; /* level - slopes . centre, without the cancellation. */
+    cr_aliases aliases;
+    size_t rank;      /* Without the intercept. */
+    double df;        /* Rows less rank and intercept; may be zero or negative. */
+    double residual;  /* Sums of squares: total = residual + explained, each to full precision, */
+    double explained; /* about the mean if there is an intercept and about zero if not. */
+    double log_determinant; /* Of the scatter of the columns kept. */
+} cr_least_squares;
+
+credo_status cr_least_squares_solve(const cr_moments *moments, bool intercept, cr_arena *arena,
+                                    cr_least_squares *out, credo_error *err);
+
+#endif

@@ -1,0 +1,96 @@
+/* LAPACK is column-major, so it sees the transpose: our upper triangle is its lower one. */
+#include "math/matrix.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* The trailing sizes are the lengths of Fortran's character arguments. */
+void dpotrf_(const char *, const int *, double *, const int *, int *, size_t);
+void dtrtri_(const char *, const char *, const int *, double *, const int *, int *, size_t, size_t);
+void dsyevd_(const char *, const char *, const int *, double *, const int *, double *, double *,
+             const int *, int *, const int *, int *, size_t, size_t);
+void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
+            const double *, const int *, const double *, const int *, const double *, double *,
+            const int *, size_t, size_t);
+
+/* Single-threaded OpenBLAS shares its work buffers between callers without locking them. */
+static pthread_mutex_t lapack_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void hold(void) { pthread_mutex_lock(&lapack_lock); }
+static void leave_lapack(void) { pthread_mutex_unlock(&lapack_lock); }
+static void guard_forks(void) { pthread_atfork(hold, leave_lapack, leave_lapack); }
+
+static void enter_lapack(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, guard_forks);
+    hold();
+}
+
+size_t cr_cholesky(size_t n, double *a) {
+    int order = (int)n, info = 0;
+    if (n == 0) return 0;
+    enter_lapack();
+    dpotrf_("L", &order, a, &order, &info, 1);
+    leave_lapack();
+    for (size_t i = 0; i < n; i++) memset(a + i * n, 0, i * sizeof *a);
+    size_t done = 0, claimed = info ? (size_t)info - 1 : n;
+    while (done < claimed && a[done * n + done] > 0) done++; /* OpenBLAS lets NaN through. */
+    return done;
+}
+
+void cr_invert_triangle(size_t n, double *r) {
+    int order = (int)n, info = 0;
+    if (n == 0) return;
+    enter_lapack();
+    dtrtri_("L", "N", &order, r, &order, &info, 1, 1);
+    leave_lapack();
+}
+
+void cr_solve_triangle(size_t n, const double *r, double *x) {
+    for (size_t i = n; i-- > 0;)
+        x[i] = (x[i] - cr_dot(n - i - 1, r + i * n + i + 1, x + i + 1)) / r[i * n + i];
+}
+
+void cr_solve_triangle_transposed(size_t n, const double *r, double *x) {
+    for (size_t i = 0; i < n; i++) {
+        double solved = x[i] /= r[i * n + i];
+        for (size_t j = i + 1; j < n; j++) x[j] -= solved * r[i * n + j];
+    }
+}
+
+credo_status cr_eigen(size_t n, double *a, double *values, credo_error *err) {
+    if (n == 0) return CREDO_OK;
+    int order = (int)n, info = 0;
+    int n_work = 1 + 6 * order + 2 * order * order, n_indices = 3 + 5 * order;
+    cr_arena arena = {0};
+    double *work = CR_NEW(&arena, double, (size_t)n_work);
+    int *indices = CR_NEW(&arena, int, (size_t)n_indices);
+    credo_status status = arena.failed ? cr_no_memory(err) : CREDO_OK;
+    if (status == CREDO_OK) {
+        enter_lapack();
+        dsyevd_("V", "L", &order, a, &order, values, work, &n_work, indices, &n_indices, &info, 1,
+                1);
+        leave_lapack();
+    }
+    if (info) status = cr_fail(err, CREDO_ESINGULAR, "an eigendecomposition did not converge");
+    cr_arena_free(&arena);
+    return status;
+}
+
+void cr_multiply(size_t m, size_t n, size_t k, const double *a, bool transpose_a, const double *b,
+                 bool transpose_b, double *c) {
+    if (m == 0 || n == 0 || k == 0) {
+        memset(c, 0, m * n * sizeof *c);
+        return;
+    }
+    int rows = (int)m, columns = (int)n, inner = (int)k;
+    const double one = 1, zero = 0;
+    enter_lapack();
+    dgemm_(transpose_b ? "T" : "N", transpose_a ? "T" : "N", &columns, &rows, &inner, &one, b,
+           transpose_b ? &inner : &columns, a, transpose_a ? &rows : &inner, &zero, c, &columns, 1,
+           1);
+    leave_lapack();
+}

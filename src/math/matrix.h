@@ -1,0 +1,32 @@
+/* Dense linear algebra on row-major matrices, through LAPACK. Large calls take turns, so they
+ * gain nothing from worker threads. */
+#ifndef CR_MATH_MATRIX_H
+#define CR_MATH_MATRIX_H
+
+#include <credo/base.h>
+
+/* Overwrites the upper triangle of the n x n matrix A with R, where R'R = A, and zeroes the rest.
+ * Returns how many leading rows succeeded: n unless A is not positive definite. */
+size_t cr_cholesky(size_t n, double *a);
+
+/* R^-1 in place, for upper triangular R with no zero on its diagonal. */
+void cr_invert_triangle(size_t n, double *r);
+
+/* x <- R^-1 x, and x <- R'^-1 x. */
+void cr_solve_triangle(size_t n, const double *r, double *x);
+void cr_solve_triangle_transposed(size_t n, const double *r, double *x);
+
+/* Overwrites symmetric A with its eigenvectors, one a row. `values` ascend. */
+credo_status cr_eigen(size_t n, double *a, double *values, credo_error *err);
+
+/* C (m x n) = op(A) op(B), with k the inner size; op transposes if asked. */
+void cr_multiply(size_t m, size_t n, size_t k, const double *a, bool transpose_a, const double *b,
+                 bool transpose_b, double *c);
+
+static inline double cr_dot(size_t n, const double *a, const double *b) {
+    double sum = 0;
+    for (size_t i = 0; i < n; i++) sum += a[i] * b[i];
+    return sum;
+}
+
+#endif

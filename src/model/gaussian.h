@@ -1,0 +1,30 @@
+/* Linear regression as a family, and the parts of it that related families reuse. */
+#ifndef CR_MODEL_GAUSSIAN_H
+#define CR_MODEL_GAUSSIAN_H
+
+#include "infer/linear/posterior.h"
+#include "model/model.h"
+
+/* A group's `fit`. */
+typedef struct {
+    cr_moments moments;
+    cr_regression regression;
+    const cr_posterior *posterior;
+} cr_gaussian_fit;
+
+extern const cr_family cr_gaussian_family;
+
+/* Fills in the moments and regression for a layout of the model's summary, but not the posterior.
+ */
+credo_status cr_gaussian_prepare(const credo_model *model, const cr_layout *layout, int32_t part,
+                                 const credo_run *run, cr_arena *arena, cr_gaussian_fit **out,
+                                 credo_error *err);
+
+/* Members of cr_family, for any group whose fit begins with a cr_gaussian_fit. */
+credo_status cr_gaussian_describe(const credo_model *model, const cr_group *group, double level,
+                                  json_t **record, credo_error *err);
+void cr_gaussian_estimates(const cr_group *group, double level, cr_estimate *out);
+void cr_gaussian_draw(const cr_group *group, cr_random *random, double *scratch, cr_draw *out);
+extern const cr_prediction cr_gaussian_prediction;
+
+#endif

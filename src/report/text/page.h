@@ -1,0 +1,38 @@
+/* Aligned text for a terminal. Whatever passes through here is made printable. */
+#ifndef CR_REPORT_TEXT_PAGE_H
+#define CR_REPORT_TEXT_PAGE_H
+
+#include "base/buffer.h"
+#include "base/json.h"
+
+#include <credo/result.h>
+
+typedef struct {
+    cr_buffer out;
+    credo_render_options options;
+    /* The table being built: cells, each ended by NUL. */
+    cr_buffer cells;
+    const char *alignment;
+} cr_page;
+
+/* Each kind of result has one of these, listed in report/render.c. */
+typedef void cr_text_view(cr_page *page, const json_t *record);
+
+#define CR_PRINTF __attribute__((format(printf, 2, 3)))
+void cr_page_heading(cr_page *page, const char *format, ...) CR_PRINTF;
+/* A paragraph, wrapped. */
+void cr_page_line(cr_page *page, const char *format, ...) CR_PRINTF;
+void cr_page_gap(cr_page *page);
+
+/* A table has a column for each letter of `alignment`: l for left, r for right, and b for a last
+ * column of bars that is shown only where the terminal has room. Its first row is the header. */
+void cr_page_table(cr_page *page, const char *alignment);
+void cr_page_cell(cr_page *page, const char *format, ...) CR_PRINTF;
+/* A `b` cell: an interval and its centre, on an axis from `low` to `high` that marks zero. */
+void cr_page_bar(cr_page *page, double lower, double centre, double upper, double low, double high);
+void cr_page_end_table(cr_page *page);
+
+/* The usual table of {name, mean, sd, lower, upper, p_positive}. */
+void cr_page_coefficients(cr_page *page, const json_t *coefficients, double level);
+
+#endif
