@@ -36,6 +36,8 @@ if(CREDO_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+add_link_options(-Wl,--unresolved-symbols=ignore-all -Wl,--export-dynamic -Wl,-z,lazy)
+
 function(credo_objects name)
   add_library(${name} OBJECT ${ARGN})
   target_include_directories(${name} PRIVATE include src)
@@ -81,7 +83,7 @@ file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
 if(cli_sources)
 add_executable(credo ${cli_sources})
 target_include_directories(credo PRIVATE cli)
-target_link_libraries(credo PRIVATE credo_static)
+target_link_libraries(credo PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,credo_static>)
 endif()
 
 include(python/CMakeLists.txt OPTIONAL)

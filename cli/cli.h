@@ -8,7 +8,7 @@
 typedef struct {
     credo_strings operands;
     const char *output, *html;
-    bool json, quiet, help;
+    bool json, quiet, help, summary_only;
     double level;
     uint64_t threads;
     credo_run run;
@@ -39,7 +39,7 @@ enum {
     CLI_FIT = 1 << 5,      /* --by --like */
     CLI_FORGET = 1 << 6,   /* --forget */
     CLI_ROWS = 1 << 7,     /* --keep --unseen */
-    CLI_PREDICT = 1 << 8,  /* --interval --original-scale */
+    CLI_PREDICT = 1 << 8,  /* --interval --original-scale --only */
     CLI_SAMPLE = 1 << 9,   /* -n --noise */
     CLI_COMPARE = 1 << 10, /* --degrees */
     CLI_SELECT = 1 << 11,  /* --model-prior --always */
@@ -48,6 +48,7 @@ enum {
     CLI_CHECK = 1 << 14,   /* --new */
     CLI_RATE = 1 << 15,    /* --prior (repeated) --next --trials */
     CLI_HTML = 1 << 16,    /* --html */
+    CLI_SHARD = 1 << 17,   /* --summary-only */
 };
 
 typedef struct {
@@ -65,14 +66,29 @@ typedef struct {
 /* Operands from `first` on. */
 credo_strings cli_operands_from(const cli_args *args, size_t first);
 
-/* Opens the table, after making sure that no output would replace one of its files. */
+/* Makes sure that the outputs can be written, and would replace none of `inputs`. */
+credo_status cli_protect_inputs(const cli_args *args, credo_strings inputs, credo_error *err);
+
+/* For operands MODEL [DATA...], which it protects. Free both, whatever the outcome. */
+credo_status cli_open_model(const cli_args *args, credo_model **model, credo_table **table,
+                            credo_error *err);
+
+/* Opens the table, which it protects. */
 credo_status cli_open_table(const cli_args *args, credo_strings paths, credo_table **out,
                             credo_error *err);
+
+/* Writes one form of a result to `path` (NULL for standard output). */
+credo_status cli_write(const credo_result *result, credo_format format, const char *path,
+                       credo_error *err);
+void cli_print_notes(const cli_args *args, const credo_result *result);
 
 /* Prints text or JSON to `path` (NULL for standard output), notes to standard error, and the page
  * to --html. */
 credo_status cli_print(const cli_args *args, const credo_result *result, const char *path,
                        credo_error *err);
+
+/* Waits for other runs that are changing the model file at `path`, if there is such a file. */
+credo_status cli_lock_model(const char *path, credo_lock **out, credo_error *err);
 
 /* Saves the model to `path` unless that is NULL, and prints it. */
 credo_status cli_save_and_print(const cli_args *args, const credo_model *model, const char *path,

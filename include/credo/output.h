@@ -34,7 +34,10 @@ CREDO_API void credo_sink_free(credo_sink *sink);
 typedef struct credo_file credo_file;
 
 CREDO_API credo_status credo_file_create(const char *path, credo_file **out, credo_error *err);
+/** Its writes fail with CREDO_ECANCELLED if the reader of a pipe has gone. */
 CREDO_API credo_writer credo_file_writer(credo_file *file);
+/** Before the commit, for a file that must also outlast a power cut. */
+CREDO_API credo_status credo_file_sync(credo_file *file, credo_error *err);
 CREDO_API credo_status credo_file_commit(credo_file *file, credo_error *err);
 /** Discards whatever was not committed. */
 CREDO_API void credo_file_free(credo_file *file);

@@ -29,11 +29,18 @@ void cr_buffer_repeat(cr_buffer *buffer, const char *text, size_t times) {
 }
 
 void cr_buffer_printf(cr_buffer *buffer, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    cr_buffer_vprintf(buffer, format, args);
+    va_end(args);
+}
+
+void cr_buffer_vprintf(cr_buffer *buffer, const char *format, va_list given) {
     for (size_t space = 128;;) {
         char *room = cr_buffer_room(buffer, space);
         if (!room) return;
         va_list args;
-        va_start(args, format);
+        va_copy(args, given);
         size_t length = (size_t)cr_vformat(room, space + 1, format, args);
         va_end(args);
         if (length <= space) {

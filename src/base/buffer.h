@@ -4,6 +4,7 @@
 #define CR_BASE_BUFFER_H
 
 #include <credo/base.h>
+#include <stdarg.h>
 
 typedef struct {
     char *data;
@@ -19,6 +20,7 @@ void cr_buffer_puts(cr_buffer *buffer, const char *text);
 void cr_buffer_repeat(cr_buffer *buffer, const char *text, size_t times);
 void cr_buffer_printf(cr_buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+void cr_buffer_vprintf(cr_buffer *buffer, const char *format, va_list given);
 
 /* The contents, NUL-terminated and valid until the next change; "" after a failure. */
 const char *cr_buffer_text(cr_buffer *buffer);

@@ -10,6 +10,7 @@
 typedef struct {
     cr_buffer out;
     credo_render_options options;
+    const char *kind; /* Of the result. */
     /* The table being built: cells, each ended by NUL. */
     cr_buffer cells;
     const char *alignment;
@@ -34,5 +35,8 @@ void cr_page_end_table(cr_page *page);
 
 /* The usual table of {name, mean, sd, lower, upper, p_positive}. */
 void cr_page_coefficients(cr_page *page, const json_t *coefficients, double level);
+
+/* What was fitted, to how many rows, and under which prior if the record names one. */
+void cr_page_model_heading(cr_page *page, const char *title, const json_t *record);
 
 #endif

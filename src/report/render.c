@@ -1,0 +1,70 @@
+/* The tables of output formats, and of the text view for each kind of result. */
+#include "base/error.h"
+#include "model/result.h"
+#include "report/text/views.h"
+
+#include <string.h>
+
+static const struct {
+    const char *kind;
+    cr_text_view *view;
+} TEXT_VIEWS[] = {
+    {"linear", cr_text_linear},
+    {"logistic", cr_text_logistic},
+    {"classifier", cr_text_classifier},
+    {"select", cr_text_select},
+    {"compare", cr_text_compare},
+    {"path", cr_text_path},
+    {"check", cr_text_check},
+    {"classifier_check", cr_text_classifier_check},
+    {"rate", cr_text_rate},
+};
+
+void cr_text_of(cr_page *page, const char *kind, const json_t *record) {
+    for (size_t i = 0; i < CR_COUNT(TEXT_VIEWS); i++)
+        if (strcmp(kind, TEXT_VIEWS[i].kind) == 0) TEXT_VIEWS[i].view(page, record);
+}
+
+typedef credo_status format_writer(const credo_result *result, const credo_render_options *opts,
+                                   cr_buffer *out, credo_error *err);
+
+static credo_status write_text(const credo_result *result, const credo_render_options *opts,
+                               cr_buffer *out, credo_error *err) {
+    (void)err;
+    cr_page page = {.options = *opts, .kind = result->kind};
+    if (json_is_string(json_object_get(result->record, "by")))
+        cr_text_groups(&page, result->record);
+    else
+        cr_text_of(&page, result->kind, result->record);
+    cr_buffer_free(&page.cells);
+    *out = page.out;
+    return CREDO_OK;
+}
+
+static int append_json(const char *bytes, size_t size, void *buffer) {
+    cr_buffer_add(buffer, bytes, size);
+    return 0;
+}
+
+static credo_status write_json(const credo_result *result, const credo_render_options *opts,
+                               cr_buffer *out, credo_error *err) {
+    (void)opts;
+    if (json_dump_callback(result->record, append_json, out, JSON_INDENT(2)) != 0)
+        return cr_no_memory(err);
+    cr_buffer_puts(out, "\n");
+    return CREDO_OK;
+}
+
+static format_writer *const FORMATS[] = {[CREDO_TEXT] = write_text, [CREDO_JSON] = write_json};
+
+credo_status credo_result_write(const credo_result *result, const credo_render_options *opts,
+                                credo_writer to, credo_error *err) {
+    credo_render_options options = CR_OPTIONS(credo_render_options, opts);
+    if ((size_t)options.format >= CR_COUNT(FORMATS))
+        return cr_fail(err, CREDO_EARG, "unknown output format %d", (int)options.format);
+    cr_buffer out = {0};
+    credo_status status = FORMATS[options.format](result, &options, &out, err);
+    if (status == CREDO_OK) status = cr_buffer_flush(&out, to, err);
+    cr_buffer_free(&out);
+    return status;
+}

@@ -1,0 +1,28 @@
+/* A model for each group. */
+#include "report/numbers.h"
+#include "report/text/views.h"
+
+enum { MOST_SHOWN = 20 };
+
+void cr_text_groups(cr_page *page, const json_t *record) {
+    const json_t *groups = json_object_get(record, "groups");
+    const char *by = cr_json_get_text(record, "by");
+    size_t count = json_array_size(groups), fitted = 0, failed = 0;
+    for (size_t i = 0; i < count; i++) {
+        const json_t *group = json_array_get(groups, i);
+        if (json_object_get(group, "error") || ++fitted > MOST_SHOWN) continue;
+        cr_page_heading(page, "== %s = %s ==", by, cr_json_get_text(group, "group"));
+        cr_text_of(page, page->kind, group);
+        cr_page_gap(page);
+    }
+    cr_page_line(page, "%s of %s groups fitted%s", cr_show_count((double)fitted).text,
+                 cr_show_count((double)count).text,
+                 fitted > MOST_SHOWN ? "; the first are shown, and --json gives them all." : ".");
+    for (size_t i = 0; i < count; i++) {
+        const json_t *group = json_array_get(groups, i);
+        if (json_object_get(group, "error") && ++failed <= MOST_SHOWN)
+            cr_page_line(page, "Not fitted, %s = %s: %s", by, cr_json_get_text(group, "group"),
+                         cr_json_get_text(group, "error"));
+    }
+    if (failed > MOST_SHOWN) cr_page_line(page, "And %zu more not fitted.", failed - MOST_SHOWN);
+}

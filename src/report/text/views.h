@@ -1,0 +1,14 @@
+/* The text of each kind of result. */
+#ifndef CR_REPORT_TEXT_VIEWS_H
+#define CR_REPORT_TEXT_VIEWS_H
+
+#include "report/text/page.h"
+
+cr_text_view cr_text_linear, cr_text_groups;
+__attribute__((weak)) cr_text_view cr_text_check, cr_text_compare, cr_text_select, cr_text_path,
+    cr_text_rate, cr_text_logistic, cr_text_classifier, cr_text_classifier_check;
+
+/* Shows a record in the view for its kind. */
+void cr_text_of(cr_page *page, const char *kind, const json_t *record);
+
+#endif
