@@ -31,20 +31,44 @@ typedef enum {
     CREDO_UINT16,
     CREDO_UINT32,
     CREDO_UINT64,
-    CREDO_BOOL /* One byte each. */
+    CREDO_BOOL /* One byte each; -1 is a gap. */
 } credo_dtype;
 
-typedef struct {
+typedef struct credo_column credo_column;
+struct credo_column {
     const char *name;
     credo_dtype dtype;
     const void *data;
     ptrdiff_t stride;     /* Bytes from one row to the next. */
     credo_strings levels; /* If any, the values index them and a negative one is a gap. */
-} credo_column;
+    double ticks_per_day; /* If not 0, the values are times since 1970 and INT64_MIN is a gap. */
+    /* For a column that is costly to make. If set, it is called on the calling thread when the
+     * column is first needed, to fill in the fields between `name` and here. */
+    credo_status (*load)(void *context, credo_column *column, credo_error *err);
+    void *context;
+};
 
 /** Rows held in memory. Names and levels are copied; the data must outlive the table. */
 CREDO_API credo_status credo_table_from_columns(const credo_column *columns, size_t n_columns,
                                                 size_t rows, credo_table **out, credo_error *err);
+
+typedef struct {
+    size_t struct_size;
+    size_t rows, columns;
+    const char *const *names; /* By default x0, x1, ... */
+    credo_dtype dtype;
+    const void *data;
+    ptrdiff_t row_stride, column_stride; /* In bytes. */
+    /* If set, the matrix is in compressed sparse row form: row r has the values data[k] in the
+     * columns indices[k], for k from row_starts[r] up to row_starts[r + 1]. Repeats add up. */
+    const void *row_starts, *indices;
+    credo_dtype index_dtype; /* Of both: CREDO_INT32 or CREDO_INT64. The data is CREDO_FLOAT64. */
+} credo_matrix;
+
+/** The columns of a matrix followed by `extra` ones, held as credo_table_from_columns() does. */
+CREDO_API credo_status credo_table_from_matrix(const credo_matrix *matrix,
+                                               const credo_column *extra, size_t n_extra,
+                                               credo_table **out, credo_error *err);
 
 CREDO_API void credo_table_free(credo_table *table);
 

@@ -1,0 +1,283 @@
+#include "table/array_reading.h"
+
+#include "base/error.h"
+#include "math/special.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STRIP = 512, FIRST_SLOTS = 64, PROFILED_ROWS = 1000, NOT_LOOKED_UP = -2 };
+
+struct cr_known_level {
+    uint64_t key;     /* The bits of a number or of short text, or the hash of long text. */
+    const char *text; /* The level's name; NULL in a free slot. */
+    uint32_t size;    /* Of the text; 0 for a number. */
+    int32_t code;
+};
+
+static size_t strip_length(size_t at, size_t rows) { return rows - at < STRIP ? rows - at : STRIP; }
+
+static cr_text trimmed(cr_text text) {
+    while (text.size && (*text.data == ' ' || *text.data == '\t')) text.data++, text.size--;
+    while (text.size && (text.data[text.size - 1] == ' ' || text.data[text.size - 1] == '\t'))
+        text.size--;
+    return text;
+}
+
+static credo_status refuse(cr_array_reading *reading, size_t row, cr_text cell, credo_error *err) {
+    cr_reading as = reading->request->as;
+    reading->failed_row = row;
+    return cr_fail(err, CREDO_EDATA, "column '%s' holds '%.*s', which is not %s", reading->name,
+                   (int)(cell.size < 60 ? cell.size : 60), cell.data,
+                   as == CR_READ_TRUTH   ? "TRUE/FALSE, yes/no or 1/0"
+                   : as == CR_READ_DATES ? "a date"
+                                         : "a number");
+}
+
+/* The dictionary's row for each of at most STRIP rows, or CR_GAP. */
+static credo_status look_up(cr_array_reading *reading, const cr_array *array, size_t first,
+                            size_t rows, int64_t *entries, credo_error *err) {
+    double indices[STRIP], limit = (double)array->dictionary_rows;
+    cr_array_numbers(array, first, rows, indices);
+    for (size_t i = 0; i < rows; i++) {
+        if (indices[i] >= limit) {
+            reading->failed_row = first + i;
+            return cr_fail(err, CREDO_EDATA, "column '%s' has the code %.0f but only %.0f levels",
+                           reading->name, indices[i], limit);
+        }
+        entries[i] = indices[i] >= 0 ? (int64_t)indices[i] : CR_GAP;
+    }
+    return CREDO_OK;
+}
+
+credo_status cr_array_read_texts(cr_array_reading *reading, const cr_array *array, size_t first,
+                                 size_t rows, cr_text *out, char *room, credo_error *err) {
+    int64_t entries[STRIP];
+    for (size_t i = 0; i < rows; i++, room += CR_CELL_CHARS) {
+        if (!array->dictionary) {
+            out[i] = cr_array_text(array, first + i, room);
+            continue;
+        }
+        if (i % STRIP == 0)
+            CR_TRY(look_up(reading, array, first + i, strip_length(i, rows), entries, err));
+        int64_t entry = entries[i % STRIP];
+        out[i] = entry == CR_GAP ? (cr_text){"", 0}
+                                 : cr_array_text(array->dictionary, (size_t)entry, room);
+    }
+    return CREDO_OK;
+}
+
+static bool parse(cr_reading as, cr_text cell, double *value) {
+    *value = NAN;
+    if (!cell.size) return true;
+    if (as == CR_READ_DATES) return false;
+    if (cr_parse_double(cell.data, cell.data + cell.size, value) == cell.data + cell.size)
+        return true;
+    bool truth = as == CR_READ_TRUTH;
+    *value = cr_equal_ignoring_case(cell, "true") || (truth && cr_equal_ignoring_case(cell, "yes"));
+    return *value || cr_equal_ignoring_case(cell, "false") ||
+           (truth && cr_equal_ignoring_case(cell, "no"));
+}
+
+/* One value of an array that is no dictionary's index. `row` is the place to blame. */
+static credo_status number_at(cr_array_reading *reading, const cr_array *values, size_t entry,
+                              size_t row, double *value, credo_error *err) {
+    if (!cr_array_has_text(values)) {
+        cr_array_numbers(values, entry, 1, value);
+        return CREDO_OK;
+    }
+    char room[CR_CELL_CHARS];
+    cr_text cell = trimmed(cr_array_text(values, entry, room));
+    return parse(reading->request->as, cell, value) ? CREDO_OK : refuse(reading, row, cell, err);
+}
+
+static credo_status check_meaning(cr_array_reading *reading, const cr_array *values, size_t first,
+                                  size_t rows, const double *numbers, credo_error *err) {
+    cr_reading as = reading->request->as;
+    bool wrong_type =
+        !cr_array_has_text(values) && (as == CR_READ_DATES) != (values->type == CR_DATE);
+    if (!wrong_type && as != CR_READ_TRUTH) return CREDO_OK;
+    for (size_t i = 0; i < rows; i++) {
+        if (isnan(numbers[i]) || (!wrong_type && (numbers[i] == 0 || numbers[i] == 1))) continue;
+        char room[CR_CELL_CHARS];
+        cr_array cell = {.type = values->type,
+                         .data = (const char *)&numbers[i],
+                         .divisor = values->type == CR_DATE};
+        return refuse(reading, first + i, cr_array_text(&cell, 0, room), err);
+    }
+    return CREDO_OK;
+}
+
+credo_status cr_array_read_numbers(cr_array_reading *reading, const cr_array *array, size_t first,
+                                   size_t rows, double *out, credo_error *err) {
+    const cr_array *values = array->dictionary ? array->dictionary : array;
+    if (array->dictionary) {
+        int64_t entries[STRIP];
+        for (size_t i = 0; i < rows; i++) {
+            if (i % STRIP == 0)
+                CR_TRY(look_up(reading, array, first + i, strip_length(i, rows), entries, err));
+            int64_t entry = entries[i % STRIP];
+            out[i] = NAN;
+            if (entry != CR_GAP)
+                CR_TRY(number_at(reading, values, (size_t)entry, first + i, &out[i], err));
+        }
+    } else if (cr_array_has_text(array)) {
+        for (size_t i = 0; i < rows; i++)
+            CR_TRY(number_at(reading, array, first + i, first + i, &out[i], err));
+    } else {
+        cr_array_numbers(array, first, rows, out);
+    }
+    return check_meaning(reading, values, first, rows, out, err);
+}
+
+static uint64_t mix(uint64_t bits) {
+    bits = (bits ^ bits >> 32) * 0x9E3779B97F4A7C15U;
+    return bits ^ bits >> 32;
+}
+
+static uint64_t key_of(cr_text text) {
+    uint64_t key = 0, word;
+    if (text.size < 8) {
+        for (size_t i = 0; i < text.size; i++) key = key << 8 | (uint8_t)text.data[i];
+        return key;
+    }
+    for (size_t at = 0; at + 8 < text.size; at += 8) {
+        memcpy(&word, text.data + at, 8);
+        key = mix(key ^ word);
+    }
+    memcpy(&word, text.data + text.size - 8, 8);
+    return key ^ word;
+}
+
+static inline cr_known_level *slot_of(const cr_array_reading *reading, uint64_t key, cr_text text) {
+    for (uint64_t at = mix(key);; at++) {
+        cr_known_level *slot = &reading->known[at & (reading->n_slots - 1)];
+        if (!slot->text) return slot;
+        if (slot->key == key && slot->size == text.size &&
+            (text.size <= 8 || !memcmp(slot->text, text.data, text.size)))
+            return slot;
+    }
+}
+
+/* Keeps the table under a quarter full, so that a search seldom takes a second step. */
+static bool make_room(cr_array_reading *reading) {
+    if (4 * reading->n_known < reading->n_slots) return true;
+    cr_known_level *old = reading->known;
+    size_t old_slots = reading->n_slots, slots = old ? 2 * old_slots : FIRST_SLOTS;
+    cr_known_level *grown = calloc(slots, sizeof *grown);
+    if (!grown) return false;
+    reading->known = grown;
+    reading->n_slots = slots;
+    for (size_t i = 0; old && i < old_slots; i++)
+        if (old[i].text)
+            *slot_of(reading, old[i].key, (cr_text){old[i].text, old[i].size}) = old[i];
+    free(old);
+    return true;
+}
+
+/* Adds a level, and remembers it under `key` and a text of `size` bytes. */
+static credo_status learn(cr_array_reading *reading, cr_text name, uint64_t key, size_t size,
+                          int32_t *code, credo_error *err) {
+    cr_levels *levels = reading->request->levels;
+    CR_TRY(cr_levels_add(levels, name, code, err));
+    if (!make_room(reading)) return cr_no_memory(err);
+    const char *kept = cr_levels_name(levels, *code).data;
+    *slot_of(reading, key, (cr_text){kept, size}) =
+        (cr_known_level){key, kept, (uint32_t)size, *code};
+    reading->n_known++;
+    return CREDO_OK;
+}
+
+/* The code of one value of an array that is no dictionary's index. `row` is the place to blame. */
+static credo_status code_at(cr_array_reading *reading, const cr_array *values, size_t entry,
+                            size_t row, int32_t *code, credo_error *err) {
+    char room[CR_CELL_CHARS];
+    cr_text name = trimmed(cr_array_text(values, entry, room));
+    *code = CR_GAP;
+    if (!name.size) return CREDO_OK;
+    if (reading->request->as == CR_READ_NUMERIC_LEVELS && values->type != CR_NUMBER) {
+        double value;
+        CR_TRY(number_at(reading, values, entry, row, &value, err));
+        return isnan(value) ? CREDO_OK
+                            : cr_levels_add_number(reading->request->levels, value, code, err);
+    }
+    uint64_t key = key_of(name);
+    const cr_known_level *slot = slot_of(reading, key, name);
+    *code = slot->code;
+    return slot->text ? CREDO_OK : learn(reading, name, key, name.size, code, err);
+}
+
+/* Numbers are known by their bits, so each is spelled out only once. */
+static credo_status code_numbers(cr_array_reading *reading, const cr_array *array, size_t first,
+                                 size_t rows, int32_t *out, credo_error *err) {
+    double numbers[STRIP];
+    bool long_integers = array->storage == CREDO_INT64 || array->storage == CREDO_UINT64;
+    cr_array_numbers(array, first, rows, numbers);
+    for (size_t i = 0; i < rows; i++) {
+        out[i] = CR_GAP;
+        if (isnan(numbers[i])) continue;
+        uint64_t key;
+        memcpy(&key, long_integers ? cr_array_item(array, first + i) : (char *)&numbers[i], 8);
+        const cr_known_level *slot = slot_of(reading, key, (cr_text){"", 0});
+        out[i] = slot->code;
+        if (slot->text) continue;
+        CR_TRY(code_at(reading, array, first + i, first + i, &out[i], err));
+        CR_TRY(
+            learn(reading, cr_levels_name(reading->request->levels, out[i]), key, 0, &out[i], err));
+    }
+    return CREDO_OK;
+}
+
+/* Only the entries that some row uses become levels. */
+static credo_status code_dictionary(cr_array_reading *reading, const cr_array *array, size_t first,
+                                    size_t rows, int32_t *out, credo_error *err) {
+    int64_t entries[STRIP];
+    int32_t codes[2 * STRIP]; /* Of the dictionary's first entries. */
+    for (size_t i = 0; i < CR_COUNT(codes) && i < array->dictionary_rows; i++)
+        codes[i] = NOT_LOOKED_UP;
+    for (size_t i = 0; i < rows; i++) {
+        if (i % STRIP == 0)
+            CR_TRY(look_up(reading, array, first + i, strip_length(i, rows), entries, err));
+        int64_t entry = entries[i % STRIP];
+        bool early = entry >= 0 && entry < (int64_t)CR_COUNT(codes);
+        out[i] = early ? codes[entry] : entry == CR_GAP ? CR_GAP : NOT_LOOKED_UP;
+        if (out[i] != NOT_LOOKED_UP) continue;
+        CR_TRY(code_at(reading, array->dictionary, (size_t)entry, first + i, &out[i], err));
+        if (early) codes[entry] = out[i];
+    }
+    return CREDO_OK;
+}
+
+credo_status cr_array_read_codes(cr_array_reading *reading, const cr_array *array, size_t first,
+                                 size_t rows, int32_t *out, credo_error *err) {
+    if (!make_room(reading)) return cr_no_memory(err);
+    if (array->dictionary) return code_dictionary(reading, array, first, rows, out, err);
+    if (cr_array_has_text(array) || array->storage == CR_WIDE_INTEGER)
+        for (size_t i = 0; i < rows; i++)
+            CR_TRY(code_at(reading, array, first + i, first + i, &out[i], err));
+    else
+        for (size_t i = 0; i < rows; i += STRIP)
+            CR_TRY(code_numbers(reading, array, first + i, strip_length(i, rows), out + i, err));
+    return CREDO_OK;
+}
+
+void cr_array_reading_free(cr_array_reading *reading) { free(reading->known); }
+
+credo_status cr_array_profile(const cr_array *array, const char *name, size_t rows,
+                              cr_column_profile *out, credo_error *err) {
+    *out = (cr_column_profile){.type = array->type};
+    if (array->type != CR_TEXT) return CREDO_OK;
+    cr_request request = {.as = CR_READ_LEVELS, .levels = cr_levels_create()};
+    if (!request.levels) return cr_no_memory(err);
+    cr_array_reading reading = {.request = &request, .name = name};
+    int32_t codes[PROFILED_ROWS];
+    size_t filled = 0;
+    if (rows > PROFILED_ROWS) rows = PROFILED_ROWS;
+    credo_status status = cr_array_read_codes(&reading, array, 0, rows, codes, err);
+    for (size_t i = 0; status == CREDO_OK && i < rows; i++) filled += codes[i] != CR_GAP;
+    out->mostly_distinct = 2 * cr_levels_count(request.levels) > filled;
+    cr_array_reading_free(&reading);
+    cr_levels_free(request.levels);
+    return status;
+}
