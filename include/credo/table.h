@@ -70,6 +70,23 @@ CREDO_API credo_status credo_table_from_matrix(const credo_matrix *matrix,
                                                const credo_column *extra, size_t n_extra,
                                                credo_table **out, credo_error *err);
 
+struct ArrowArrayStream;
+
+typedef struct {
+    size_t struct_size;
+    uint64_t rows; /* How many the stream holds, if that is known. */
+    /* Points `*stream` at the same rows from their start, for the table to take over. Without it,
+     * a call that reads the rows twice keeps them in memory, and the table serves one call. */
+    credo_status (*reopen)(void *context, struct ArrowArrayStream **stream, credo_error *err);
+    void *context;
+} credo_arrow_options;
+
+/** The rows of an Arrow C stream of record batches, which the table takes over (even on failure)
+ *  and marks as released. Only the calling thread ever calls the stream or releases its batches. */
+CREDO_API credo_status credo_table_from_arrow(struct ArrowArrayStream *stream,
+                                              const credo_arrow_options *opts, credo_table **out,
+                                              credo_error *err);
+
 CREDO_API void credo_table_free(credo_table *table);
 
 #endif
