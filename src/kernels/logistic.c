@@ -1,0 +1,95 @@
+#include "kernels/logistic.h"
+
+#include "kernels/elementary.h"
+
+/* Keeps weights far above underflow, and too small to matter. */
+static const double SUREST_LOG_ODDS = 300;
+
+static double linearise(const cr_logistic_rows *rows, double *weight, double *response) {
+    const cr_logistic_rows in = *rows;
+    cr_vec constants = {0};
+    for (size_t i = 0; i < in.rows; i += CR_LANES) {
+        size_t left = in.rows - i;
+        cr_vec curve = cr_load_up_to(in.curve + i, left), sign = cr_load_up_to(in.sign + i, left);
+        cr_vec mass = in.mass ? cr_load_up_to(in.mass + i, left) : cr_magnitude(sign);
+        cr_vec margin = sign * (in.offset ? curve + cr_load_up_to(in.offset + i, left) : curve);
+        cr_vec odds = cr_exp(-cr_at_most(cr_magnitude(margin), cr_splat(SUREST_LOG_ODDS)));
+        cr_vec likelier = 1 / (1 + odds), rarer = odds * likelier;
+        cr_vec hit = cr_blend(margin > 0, likelier, rarer);
+        cr_vec miss = cr_blend(margin > 0, rarer, likelier);
+        hit = cr_at_least(hit, cr_splat(in.damping));
+        cr_vec log_likelihood = cr_at_most(margin, cr_splat(0)) - cr_log1p(odds);
+        constants += mass * (log_likelihood - miss * curve * (sign + 0.5 * hit * curve));
+        cr_store_up_to(weight + i, left, cr_at_least(mass * hit * miss, cr_splat(0x1p-1000)));
+        cr_store_up_to(response + i, left, curve + sign / hit);
+    }
+    return cr_lane_sum(constants);
+}
+
+static void squash(size_t n, double *values) {
+    for (size_t i = 0; i < n; i += CR_LANES)
+        cr_store_up_to(values + i, n - i, 1 / (1 + cr_exp(-cr_load_up_to(values + i, n - i))));
+}
+
+/* The trapezoid rule over the standard normal. Its error falls as exp(-2 pi^2 / (sd * step)),
+ * because the logistic's poles are pi from the real line. The odds and the normal density at each
+ * node come from those at the last by multiplication. */
+CR_INLINE cr_vec average_vector(cr_vec mean, cr_vec variance) {
+    cr_vec sd;
+    int nodes = 0;
+    for (int lane = 0; lane < CR_LANES; lane++)
+        sd[lane] = variance[lane] <= CR_WIDEST_LOG_ODDS * CR_WIDEST_LOG_ODDS ? sqrt(variance[lane]) : 0;
+    cr_vec step = 0.55 / cr_at_least(sd, cr_splat(0.55 / 0.7)), last = (7.5 + sd) / step;
+    for (int lane = 0; lane < CR_LANES; lane++) nodes = last[lane] > nodes ? (int)last[lane] : nodes;
+    cr_vec rise = cr_exp(sd * step), fall = 1 / rise, above = cr_exp(-mean), below = above;
+    cr_vec decay = cr_exp(-0.5 * step * step), decay_change = decay * decay;
+    cr_vec density = cr_splat(1), total = density, sum = 1 / (1 + above);
+    for (int node = 1; node <= nodes; node++) {
+        density = cr_blend(last >= (double)node, density * decay, cr_splat(0));
+        decay *= decay_change;
+        above *= fall;
+        below *= rise;
+        sum = cr_madd(density, 1 / (1 + above) + 1 / (1 + below), sum);
+        total += 2 * density;
+    }
+    return sum / total;
+}
+
+static void average(size_t n, const double *mean, const double *variance, double *out) {
+    for (size_t i = 0; i < n; i += CR_LANES)
+        cr_store_up_to(
+            out + i, n - i,
+            average_vector(cr_load_up_to(mean + i, n - i), cr_load_up_to(variance + i, n - i)));
+}
+
+static void add_log_t(size_t n, const double *distance2, const cr_t_density *density,
+                      double *scores) {
+    const cr_t_density t = *density;
+    for (size_t i = 0; i < n; i += CR_LANES) {
+        cr_vec far = cr_at_most(t.gain * cr_load_up_to(distance2 + i, n - i), cr_splat(1e300));
+        cr_ivec known = far >= 0;
+        cr_vec term = t.constant - t.power * cr_log1p(cr_blend(known, far, cr_splat(0)));
+        cr_store_up_to(scores + i, n - i,
+                       cr_load_up_to(scores + i, n - i) + cr_blend(known, term, cr_splat(0)));
+    }
+}
+
+static void normalise(size_t n, size_t classes, size_t stride, double *scores) {
+    for (size_t i = 0; i < n; i += CR_LANES) {
+        size_t left = n - i;
+        cr_vec best = cr_splat(-INFINITY), total = {0};
+        for (size_t k = 0; k < classes; k++)
+            best = cr_at_least(cr_load_up_to(scores + k * stride + i, left), best);
+        for (size_t k = 0; k < classes; k++) {
+            cr_vec share = cr_exp(cr_load_up_to(scores + k * stride + i, left) - best);
+            cr_store_up_to(scores + k * stride + i, left, share);
+            total += share;
+        }
+        for (size_t k = 0; k < classes; k++)
+            cr_store_up_to(scores + k * stride + i, left,
+                           cr_load_up_to(scores + k * stride + i, left) / total);
+    }
+}
+
+const cr_logistic_kernels CR_KERNELS(cr_logistic) = {linearise, squash, average, add_log_t,
+                                                     normalise};
