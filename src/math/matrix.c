@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -15,6 +16,11 @@ void dsyevd_(const char *, const char *, const int *, double *, const int *, dou
 void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *,
             const double *, const int *, const double *, const int *, const double *, double *,
             const int *, size_t, size_t);
+void dtrsm_(const char *, const char *, const char *, const char *, const int *, const int *,
+            const double *, const double *, const int *, double *, const int *, size_t, size_t,
+            size_t, size_t);
+void dsyrk_(const char *, const char *, const int *, const int *, const double *, const double *,
+            const int *, const double *, double *, const int *, size_t, size_t);
 
 /* Single-threaded OpenBLAS shares its work buffers between callers without locking them. */
 static pthread_mutex_t lapack_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -39,6 +45,41 @@ size_t cr_cholesky(size_t n, double *a) {
     size_t done = 0, claimed = info ? (size_t)info - 1 : n;
     while (done < claimed && a[done * n + done] > 0) done++; /* OpenBLAS lets NaN through. */
     return done;
+}
+
+/* A skipped row is left as that of the identity, so that the block can be solved with. */
+static void factor_block(size_t n, size_t stride, double *a, const double *floors, bool *skipped) {
+    for (size_t k = 0; k < n; k++) {
+        double *row = a + k * stride;
+        skipped[k] = !(row[k] > floors[k]);
+        row[k] = skipped[k] ? 1 : sqrt(row[k]);
+        for (size_t j = k + 1; j < n; j++) row[j] = skipped[k] ? 0 : row[j] / row[k];
+        for (size_t i = k + 1; i < n; i++)
+            cr_add_multiple(n - i, -row[i], row + i, a + i * stride + i);
+    }
+}
+
+void cr_cholesky_skipping(size_t n, double *a, const double *floors) {
+    enum { BLOCK = 96 };
+    const double one = 1, minus_one = -1;
+    const int stride = (int)n;
+    enter_lapack();
+    for (size_t first = 0; first < n; first += BLOCK) {
+        size_t size = n - first < BLOCK ? n - first : BLOCK;
+        int height = (int)size, rest = (int)(n - first - size);
+        double *block = a + first * (n + 1), *panel = block + size;
+        bool skipped[BLOCK];
+        factor_block(size, n, block, floors + first, skipped);
+        if (rest)
+            dtrsm_("R", "L", "T", "N", &rest, &height, &one, block, &stride, panel, &stride, 1, 1,
+                   1, 1);
+        for (size_t k = 0; k < size; k++)
+            if (skipped[k]) memset(a + (first + k) * n, 0, n * sizeof *a);
+        if (rest)
+            dsyrk_("L", "N", &rest, &height, &minus_one, panel, &stride, &one, panel + size * n,
+                   &stride, 1, 1);
+    }
+    leave_lapack();
 }
 
 void cr_invert_triangle(size_t n, double *r) {

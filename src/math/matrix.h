@@ -9,6 +9,10 @@
  * Returns how many leading rows succeeded: n unless A is not positive definite. */
 size_t cr_cholesky(size_t n, double *a);
 
+/* As cr_cholesky() for semidefinite A, reading only its upper triangle: a pivot that is not above
+ * its floor gives a zero row. */
+void cr_cholesky_skipping(size_t n, double *a, const double *floors);
+
 /* R^-1 in place, for upper triangular R with no zero on its diagonal. */
 void cr_invert_triangle(size_t n, double *r);
 
@@ -27,6 +31,12 @@ static inline double cr_dot(size_t n, const double *a, const double *b) {
     double sum = 0;
     for (size_t i = 0; i < n; i++) sum += a[i] * b[i];
     return sum;
+}
+
+/* y += factor * x. */
+static inline void cr_add_multiple(size_t n, double factor, const double *restrict x,
+                                   double *restrict y) {
+    for (size_t i = 0; i < n; i++) y[i] += factor * x[i];
 }
 
 #endif

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     cr_curve curve;   /* For a noise sd of 1. Aliased columns have zero slopes and rows of root. */
     double intercept; /* level - slopes . centre, without the cancellation. */
+    double intercept_scale2; /* Likewise, its variance for a noise sd of 1. */
     cr_aliases aliases;
     size_t rank;      /* Without the intercept. */
     double df;        /* Rows less rank and intercept; may be zero or negative. */
@@ -27,5 +28,10 @@ typedef struct {
 
 credo_status cr_least_squares_solve(const cr_moments *moments, bool intercept, cr_arena *arena,
                                     cr_least_squares *out, credo_error *err);
+
+/* Also fills `factor`, zeroed room for p x (p + 1). Its first `rank` rows become F, where F'F is
+ * the scatter of the columns and the response, but for the residual in the last corner. */
+credo_status cr_least_squares_factor(const cr_moments *moments, bool intercept, cr_arena *arena,
+                                     cr_least_squares *out, double *factor, credo_error *err);
 
 #endif

@@ -24,6 +24,12 @@ typedef struct {
     void (*describe)(const cr_posterior *posterior, json_t **record);
 } cr_posterior_methods;
 
+/* A value of the prior, given or learnt. */
+typedef struct {
+    const char *name;
+    double value;
+} cr_prior_value;
+
 /* Immutable; it lives in the arena that it was solved in. */
 struct cr_posterior {
     const char *prior; /* The one used, never "auto". */
@@ -39,7 +45,11 @@ struct cr_posterior {
     cr_aliases aliases;     /* Columns that the prior left out. */
     double response_scale2; /* The variance of y: what a row that breaks an alias gains. */
 
-    double log_evidence; /* NaN if the prior is improper in the slopes. */
+    double log_evidence;     /* NaN if the prior is improper in the slopes. */
+    double log_bayes_factor; /* Read it through cr_posterior_log_bayes_factor(). */
+
+    cr_prior_value values[6]; /* Up to the first without a name. */
+    const char *note;         /* What the user should know of this fit, or NULL. */
 };
 
 typedef struct {

@@ -1,0 +1,40 @@
+/* What the two routes to the least-squares fit share. Each regresses every column, and then the
+ * response, on the earlier columns that it kept. */
+#ifndef CR_INFER_LINEAR_ELIMINATION_H
+#define CR_INFER_LINEAR_ELIMINATION_H
+
+#include "infer/linear/least_squares.h"
+#include "kernels/precise.h"
+
+typedef struct {
+    const cr_moments *moments;
+    bool intercept;
+    const cr_precise_kernels *kernels;
+    double *spread; /* p + 1 norms, about the mean if there is an intercept. */
+    double *size;   /* p + 1 norms about zero. */
+    size_t *kept;   /* The out->rank columns kept, ascending. */
+    double *factor; /* As in cr_least_squares_factor(), or NULL. */
+    cr_least_squares *out;
+} cr_elimination;
+
+/* One column, or the response, regressed on the first `count` columns kept. */
+typedef struct {
+    size_t column, count;
+    const cr_dd *slopes;
+    double residual; /* The sum of squares. */
+} cr_projection;
+
+/* Whether the column is a combination of the others as far as doubles can tell. If so, its slopes
+ * are left in its column of the root, for cr_least_squares_solve() to collect. */
+bool cr_settle_alias(const cr_elimination *elimination, const cr_projection *column);
+void cr_settle_response(const cr_elimination *elimination, const cr_projection *response,
+                        double explained);
+
+/* In double-double throughout: p rank^2 / 3 steps. */
+credo_status cr_eliminate_precisely(cr_elimination *elimination, credo_error *err);
+
+/* Factors in doubles and refines. If the columns are too nearly dependent for that, `*solved` is
+ * false and the result is as it was. */
+credo_status cr_eliminate_quickly(cr_elimination *elimination, bool *solved, credo_error *err);
+
+#endif

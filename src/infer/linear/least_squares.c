@@ -1,0 +1,150 @@
+#include "infer/linear/least_squares.h"
+
+#include "base/error.h"
+#include "infer/linear/elimination.h"
+
+#include <float.h>
+
+enum { MOST_PRECISE_COLUMNS = 128 }; /* Up to here double-double takes under a millisecond. */
+
+/* A residual is taken as zero when errors of these relative sizes explain it. They multiply the
+ * norms of the terms that cancel, which can be far larger than the column itself. */
+static const double SUMMARY_ERROR = 3e-13;          /* The square root of that of the moments. */
+static const double OWN_ROUNDING = 2 * DBL_EPSILON; /* Tells a constant from a large offset. */
+static const double ROUNDING = 32 * DBL_EPSILON;    /* Numbers written with 15 digits. */
+/* A response is held to less, since a small real noise must survive. */
+static const double RESPONSE_SUMMARY_ERROR = 1e-14, RESPONSE_ROUNDING = DBL_EPSILON / 2;
+/* A term of an exact fit this much smaller than the rest is the elimination's own error. */
+static const double NEGLIGIBLE_TERM = 1e-22;
+
+static double sum_of_terms(const cr_elimination *e, const cr_projection *fit, const double *norms) {
+    double sum = 0;
+    for (size_t k = 0; k < fit->count; k++) sum += fabs(fit->slopes[k].hi) * norms[e->kept[k]];
+    return sum;
+}
+
+bool cr_settle_alias(const cr_elimination *e, const cr_projection *column) {
+    size_t j = column->column, p = e->moments->p;
+    double error = SUMMARY_ERROR * (e->spread[j] + sum_of_terms(e, column, e->spread)) +
+                   OWN_ROUNDING * e->size[j] + ROUNDING * sum_of_terms(e, column, e->size);
+    if (column->residual > error * error) return false;
+    for (size_t k = 0; k < column->count; k++)
+        e->out->curve.root[e->kept[k] * p + j] = column->slopes[k].hi;
+    return true;
+}
+
+void cr_settle_response(const cr_elimination *e, const cr_projection *response, double explained) {
+    size_t p = e->moments->p;
+    cr_least_squares *out = e->out;
+    double spread = e->spread[p] + sum_of_terms(e, response, e->spread);
+    double size = e->size[p] + sum_of_terms(e, response, e->size);
+    double error = RESPONSE_SUMMARY_ERROR * spread + RESPONSE_ROUNDING * size;
+    bool exact = response->residual <= fmin(error * error, DBL_EPSILON * explained);
+    double negligible = exact ? NEGLIGIBLE_TERM * spread : 0;
+    out->residual = exact ? 0 : response->residual;
+    out->explained = explained;
+
+    cr_dd intercept = e->moments->mean[p];
+    for (size_t k = 0; k < response->count; k++) {
+        size_t j = e->kept[k];
+        if (fabs(response->slopes[k].hi) * e->spread[j] < negligible) continue;
+        out->curve.slopes[j] = response->slopes[k].hi;
+        intercept = cr_dd_sub(intercept, cr_dd_mul(response->slopes[k], e->moments->mean[j]));
+    }
+    if (e->intercept && fabs(intercept.hi) * sqrt(e->moments->rows) >= negligible)
+        out->intercept = intercept.hi;
+}
+
+/* Moves one alias out of the root, and gives how far a new row may stray from it. */
+static double collect_alias(const cr_elimination *e, size_t j, double *combination) {
+    size_t p = e->moments->p;
+    double spread = e->spread[j], size = e->size[j];
+    combination[j] = 1;
+    for (size_t k = 0; k < e->out->rank && e->kept[k] < j; k++) {
+        size_t i = e->kept[k];
+        double *slope = &e->out->curve.root[i * p + j];
+        combination[i] = -*slope;
+        spread += fabs(*slope) * e->spread[i];
+        size += fabs(*slope) * e->size[i];
+        *slope = 0;
+    }
+    return (1e-9 * spread + 8 * ROUNDING * size) / sqrt(e->moments->rows);
+}
+
+static credo_status collect_aliases(const cr_elimination *e, cr_arena *arena, credo_error *err) {
+    size_t p = e->moments->p, rank = e->out->rank, count = p - rank;
+    if (count == 0) return CREDO_OK;
+    cr_aliases aliases = {count, CR_NEW(arena, size_t, count), CR_NEW(arena, double, count *p),
+                          CR_NEW(arena, double, count)};
+    if (arena->failed) return cr_no_memory(err);
+    for (size_t j = 0, k = 0; j < p; j++) {
+        if (k < rank && e->kept[k] == j) {
+            k++;
+            continue;
+        }
+        aliases.columns[j - k] = j;
+        aliases.tolerances[j - k] = collect_alias(e, j, aliases.combinations + (j - k) * p);
+    }
+    e->out->aliases = aliases;
+    return CREDO_OK;
+}
+
+static credo_status measure_columns(const cr_elimination *e, credo_error *err) {
+    const cr_moments *moments = e->moments;
+    double root_rows = sqrt(moments->rows);
+    for (size_t j = 0; j <= moments->p; j++) {
+        double squares = cr_moment(moments, j, j, e->intercept).hi;
+        if (!isfinite(squares))
+            return cr_fail(err, CREDO_EDATA, "the squares of %s overflow; give it larger units",
+                           j < moments->p ? "a column" : "the response");
+        e->size[j] = e->spread[j] = sqrt(fmax(squares, 0));
+        if (e->intercept) e->size[j] += root_rows * fabs(moments->mean[j].hi);
+    }
+    return CREDO_OK;
+}
+
+static credo_status eliminate(cr_elimination *e, cr_arena *arena, credo_error *err) {
+    const cr_moments *moments = e->moments;
+    cr_least_squares *out = e->out;
+    CR_TRY(measure_columns(e, err));
+    if (e->intercept) {
+        out->curve.level = moments->mean[moments->p].hi;
+        out->intercept_scale2 = out->curve.level_scale2 = 1 / moments->rows;
+        for (size_t j = 0; j < moments->p; j++) out->curve.centre[j] = moments->mean[j].hi;
+    }
+    bool solved = false;
+    if (moments->p > MOST_PRECISE_COLUMNS && 3 * moments->rows > (double)moments->p)
+        CR_TRY(cr_eliminate_quickly(e, &solved, err));
+    if (!solved) CR_TRY(cr_eliminate_precisely(e, err));
+    out->df = moments->rows - (double)out->rank - e->intercept;
+    return collect_aliases(e, arena, err);
+}
+
+credo_status cr_least_squares_factor(const cr_moments *moments, bool intercept, cr_arena *arena,
+                                     cr_least_squares *out, double *factor, credo_error *err) {
+    if (!(moments->rows > 0)) return cr_fail(err, CREDO_ESINGULAR, "there are no rows to fit");
+    size_t p = moments->p;
+    cr_arena scratch = {0};
+    double *numbers = CR_NEW(arena, double, p *(p + 2));
+    double *norms = CR_NEW(&scratch, double, 2 * (p + 1));
+    size_t *kept = CR_NEW(&scratch, size_t, p);
+    credo_status status = !numbers || scratch.failed ? cr_no_memory(err) : CREDO_OK;
+    if (status == CREDO_OK) {
+        *out = (cr_least_squares){.curve = {.p = p,
+                                            .root = numbers,
+                                            .centre = numbers + p * p,
+                                            .slopes = numbers + p * p + p,
+                                            .triangular = true}};
+        cr_elimination elimination = {
+            moments, intercept, CR_PICK(cr_precise, cr_isa_in_use()), norms, norms + p + 1, kept,
+            factor,  out};
+        status = eliminate(&elimination, arena, err);
+    }
+    cr_arena_free(&scratch);
+    return status;
+}
+
+credo_status cr_least_squares_solve(const cr_moments *moments, bool intercept, cr_arena *arena,
+                                    cr_least_squares *out, credo_error *err) {
+    return cr_least_squares_factor(moments, intercept, arena, out, NULL, err);
+}
