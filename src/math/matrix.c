@@ -21,6 +21,10 @@ void dtrsm_(const char *, const char *, const char *, const char *, const int *,
             size_t, size_t);
 void dsyrk_(const char *, const char *, const int *, const int *, const double *, const double *,
             const int *, const double *, double *, const int *, size_t, size_t);
+void dgeqrf_(const int *, const int *, double *, const int *, double *, double *, const int *,
+             int *);
+void dorgqr_(const int *, const int *, const int *, double *, const int *, const double *, double *,
+             const int *, int *);
 
 /* Single-threaded OpenBLAS shares its work buffers between callers without locking them. */
 static pthread_mutex_t lapack_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -47,16 +51,20 @@ size_t cr_cholesky(size_t n, double *a) {
     return done;
 }
 
-/* A skipped row is left as that of the identity, so that the block can be solved with. */
-static void factor_block(size_t n, size_t stride, double *a, const double *floors, bool *skipped) {
+/* A skipped row is left as that of the identity, so that the block can be solved with. False if all
+ * are. */
+static bool factor_block(size_t n, size_t stride, double *a, const double *floors, bool *skipped) {
+    bool any = false;
     for (size_t k = 0; k < n; k++) {
         double *row = a + k * stride;
         skipped[k] = !(row[k] > floors[k]);
+        any |= !skipped[k];
         row[k] = skipped[k] ? 1 : sqrt(row[k]);
         for (size_t j = k + 1; j < n; j++) row[j] = skipped[k] ? 0 : row[j] / row[k];
         for (size_t i = k + 1; i < n; i++)
             cr_add_multiple(n - i, -row[i], row + i, a + i * stride + i);
     }
+    return any;
 }
 
 void cr_cholesky_skipping(size_t n, double *a, const double *floors) {
@@ -69,7 +77,7 @@ void cr_cholesky_skipping(size_t n, double *a, const double *floors) {
         int height = (int)size, rest = (int)(n - first - size);
         double *block = a + first * (n + 1), *panel = block + size;
         bool skipped[BLOCK];
-        factor_block(size, n, block, floors + first, skipped);
+        if (!factor_block(size, n, block, floors + first, skipped)) rest = 0;
         if (rest)
             dtrsm_("R", "L", "T", "N", &rest, &height, &one, block, &stride, panel, &stride, 1, 1,
                    1, 1);
@@ -121,10 +129,38 @@ credo_status cr_eigen(size_t n, double *a, double *values, credo_error *err) {
     return status;
 }
 
+credo_status cr_complete_basis(size_t m, size_t n, double *rows, credo_error *err) {
+    if (m == n) return CREDO_OK;
+    int given = (int)m, order = (int)n, n_work = 64 * order, info = 0;
+    cr_arena arena = {0};
+    double *reflectors = CR_NEW(&arena, double, m + (size_t)n_work);
+    if (!reflectors) return cr_no_memory(err);
+    enter_lapack();
+    dgeqrf_(&order, &given, rows, &order, reflectors, reflectors + m, &n_work, &info);
+    dorgqr_(&order, &order, &given, rows, &order, reflectors, reflectors + m, &n_work, &info);
+    leave_lapack();
+    cr_arena_free(&arena);
+    return CREDO_OK;
+}
+
+/* For products too small to be worth LAPACK's lock. */
+static void multiply_here(size_t m, size_t n, size_t k, const double *a, bool transpose_a,
+                          const double *b, bool transpose_b, double *c) {
+    for (size_t i = 0; i < m; i++) {
+        for (size_t j = 0; j < n; j++) {
+            double sum = 0;
+            for (size_t l = 0; l < k; l++)
+                sum +=
+                    a[transpose_a ? l * m + i : i * k + l] * b[transpose_b ? j * k + l : l * n + j];
+            c[i * n + j] = sum;
+        }
+    }
+}
+
 void cr_multiply(size_t m, size_t n, size_t k, const double *a, bool transpose_a, const double *b,
                  bool transpose_b, double *c) {
-    if (m == 0 || n == 0 || k == 0) {
-        memset(c, 0, m * n * sizeof *c);
+    if (m * n * k < 1000) {
+        multiply_here(m, n, k, a, transpose_a, b, transpose_b, c);
         return;
     }
     int rows = (int)m, columns = (int)n, inner = (int)k;

@@ -23,6 +23,17 @@ void cr_solve_triangle_transposed(size_t n, const double *r, double *x);
 /* Overwrites symmetric A with its eigenvectors, one a row. `values` ascend. */
 credo_status cr_eigen(size_t n, double *a, double *values, credo_error *err);
 
+/* Rotates m rows, `stride` apart, until their first n entries are orthogonal; entries after those
+ * are carried along. Rows become singular vectors times singular values, and small ones keep their
+ * relative accuracy however the columns are scaled. The rows must be independent. */
+credo_status cr_orthogonalise(size_t m, size_t n, size_t stride, double *rows, credo_error *err);
+
+/* Given m orthonormal rows of an n x n matrix, fills in the rest. The first m may change sign. */
+credo_status cr_complete_basis(size_t m, size_t n, double *rows, credo_error *err);
+
+/* Makes upper triangular R the factor of R'R + x x', destroying x. R may start as zero. */
+void cr_update_triangle(size_t n, double *r, double *x);
+
 /* C (m x n) = op(A) op(B), with k the inner size; op transposes if asked. */
 void cr_multiply(size_t m, size_t n, size_t k, const double *a, bool transpose_a, const double *b,
                  bool transpose_b, double *c);

@@ -113,8 +113,7 @@ static credo_status eliminate(cr_elimination *e, cr_arena *arena, credo_error *e
         for (size_t j = 0; j < moments->p; j++) out->curve.centre[j] = moments->mean[j].hi;
     }
     bool solved = false;
-    if (moments->p > MOST_PRECISE_COLUMNS && 3 * moments->rows > (double)moments->p)
-        CR_TRY(cr_eliminate_quickly(e, &solved, err));
+    if (moments->p > MOST_PRECISE_COLUMNS) CR_TRY(cr_eliminate_quickly(e, &solved, err));
     if (!solved) CR_TRY(cr_eliminate_precisely(e, err));
     out->df = moments->rows - (double)out->rank - e->intercept;
     return collect_aliases(e, arena, err);
@@ -147,4 +146,9 @@ credo_status cr_least_squares_factor(const cr_moments *moments, bool intercept, 
 credo_status cr_least_squares_solve(const cr_moments *moments, bool intercept, cr_arena *arena,
                                     cr_least_squares *out, credo_error *err) {
     return cr_least_squares_factor(moments, intercept, arena, out, NULL, err);
+}
+
+double cr_column_scale(const cr_moments *moments, size_t j, bool intercept) {
+    double scale = sqrt(fmax(cr_moment(moments, j, j, intercept).hi, 0) / moments->rows);
+    return scale > OWN_ROUNDING * (scale + fabs(moments->mean[j].hi)) ? scale : 0;
 }

@@ -34,4 +34,8 @@ credo_status cr_least_squares_solve(const cr_moments *moments, bool intercept, c
 credo_status cr_least_squares_factor(const cr_moments *moments, bool intercept, cr_arena *arena,
                                      cr_least_squares *out, double *factor, credo_error *err);
 
+/* What standardising divides column j by: its root mean square, about its mean if there is an
+ * intercept. Zero if it does not vary by more than its rounding. */
+double cr_column_scale(const cr_moments *moments, size_t j, bool intercept);
+
 #endif

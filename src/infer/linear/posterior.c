@@ -6,8 +6,12 @@
 
 #include <string.h>
 
+extern const cr_prior_kind cr_auto_prior, cr_normal_prior, cr_nig_prior, cr_g_prior, cr_jzs_prior;
+
 /* The first is the default. */
-static const cr_prior_kind *const PRIORS[] = {&cr_auto_prior, &cr_flat_prior};
+static const cr_prior_kind *const PRIORS[] = {&cr_auto_prior,  &cr_flat_prior, &cr_normal_prior,
+                                              &cr_ridge_prior, &cr_nig_prior,  &cr_g_prior,
+                                              &cr_jzs_prior};
 
 typedef struct {
     const cr_prior_kind *kind;

@@ -30,6 +30,12 @@ typedef struct {
     double value;
 } cr_prior_value;
 
+/* A normal prior on one coefficient; an infinite sd is flat. */
+typedef struct {
+    double mean, sd;
+    const char *name; /* If it is to be shown. */
+} cr_belief;
+
 /* Immutable; it lives in the arena that it was solved in. */
 struct cr_posterior {
     const char *prior; /* The one used, never "auto". */
@@ -49,6 +55,7 @@ struct cr_posterior {
     double log_bayes_factor; /* Read it through cr_posterior_log_bayes_factor(). */
 
     cr_prior_value values[6]; /* Up to the first without a name. */
+    const cr_belief *beliefs; /* What --coef says of the p + 1 coefficients, or NULL. */
     const char *note;         /* What the user should know of this fit, or NULL. */
 };
 

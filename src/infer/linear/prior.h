@@ -20,12 +20,12 @@ typedef struct {
                           cr_posterior *out, credo_error *err);
 } cr_prior_kind;
 
-extern const cr_prior_kind cr_auto_prior, cr_flat_prior;
+extern const cr_prior_kind cr_flat_prior, cr_ridge_prior; /* Those that `auto` picks from. */
 
 /* Adds to the values that a result shows under "prior". */
 void cr_posterior_show(cr_posterior *posterior, const char *name, double value);
 
-/* The `describe` method of a posterior that has only values and a note to add. */
+/* The `describe` method of a posterior that has only values, beliefs and a note to add. */
 void cr_posterior_describe(const cr_posterior *posterior, json_t **record);
 
 /* The note for a fit whose noise is estimated as zero. */
@@ -43,6 +43,15 @@ double cr_noise_log_evidence(cr_noise_prior noise, double df, double squares);
 
 /* The factor of the evidence that comes from the weights and from a flat intercept, if any. */
 double cr_rows_log_evidence(const cr_moments *moments, bool flat_intercept);
+
+/* Solves for `moments`, which may have fewer columns than the regression's own. */
+typedef credo_status (*cr_solver)(const cr_regression *regression, const cr_moments *moments,
+                                  const double *values, cr_arena *arena, cr_posterior *out,
+                                  credo_error *err);
+
+/* Sets the Bayes factor from the evidence, by solving again with no columns. */
+credo_status cr_compare_with_null(cr_solver solve, const cr_regression *regression,
+                                  const double *values, cr_posterior *out, credo_error *err);
 
 /* Refuses to estimate the noise unless `df`, what remains of the rows, is positive. */
 credo_status cr_require_df(const cr_moments *moments, double df, credo_error *err);

@@ -12,7 +12,7 @@ double cr_mean_noise_sd(double df, double scale2) {
     return df > 1 ? sqrt(scale2 * df / 2) * cr_gamma_ratio((df - 1) / 2, 0.5) : INFINITY;
 }
 
-static cr_estimate noise_estimate(double df, double scale2, double tail) {
+cr_estimate cr_noise_estimate(double df, double scale2, double tail) {
     double scale = sqrt(scale2);
     cr_estimate noise = {cr_mean_noise_sd(df, scale2), NAN, NAN, scale, scale, NAN};
     if (isinf(df) || scale == 0) return noise;
@@ -32,7 +32,7 @@ static void estimates(const cr_posterior *posterior, double level, cr_estimate *
         double scale = sqrt(cr_dot(curve->p - j, row, row));
         coefficients[j + 1] = cr_t_estimate(curve->slopes[j], scale, df, quantile);
     }
-    if (noise_sd) *noise_sd = noise_estimate(df, posterior->noise_scale2, tail);
+    if (noise_sd) *noise_sd = cr_noise_estimate(df, posterior->noise_scale2, tail);
 }
 
 static void draw(const cr_posterior *posterior, cr_random *random, double *scratch, double *level,

@@ -1,0 +1,183 @@
+/* A mixture's exact marginals. */
+#include "infer/linear/mixture.h"
+
+#include "infer/linear/student.h"
+#include "math/special.h"
+
+typedef struct {
+    const cr_mixture *mixture;
+    double tail, quantile; /* Of an interval's lower end; the standard t's at its upper end. */
+    double height;         /* The standard t's density at zero. */
+    double faintest;       /* The weight below which a node cannot move an interval. */
+    double locations[CR_MOST_NODES], scales[CR_MOST_NODES]; /* Of the coefficient in hand. */
+} marginal;
+
+/* Whether the direction's variance, integrated over the scale's tail, is infinite. */
+static bool is_unbounded(const cr_mixture *m, size_t k) {
+    const cr_spectrum *s = &m->spectrum;
+    if (m->n_nodes == 1) return false;
+    if (m->scaling.role == CR_NOISE_TIED) return k >= s->shrunk && s->df <= 2;
+    bool noisy = s->residual > 0 || m->scaling.role == CR_NOISE_KNOWN;
+    return k >= s->informed && k < s->shrunk && s->informed == 1 && noisy;
+}
+
+/* Fills in coefficient c's components and its MAP. False if its variance is infinite. */
+static bool gather(marginal *g, size_t c, double *map) {
+    const cr_mixture *m = g->mixture;
+    const cr_spectrum *s = &m->spectrum;
+    bool bounded = true;
+    double score = 0, load2 = 0;
+    *map = s->origin[c];
+    for (size_t i = 0; i < m->n_nodes; i++) g->locations[i] = s->origin[c], g->scales[i] = 0;
+    for (size_t k = 0; k < s->count; k++) {
+        double load = s->directions[k * (s->p + 2) + c], precision = s->precision[k];
+        score += load * s->projection[k] * sqrt(precision);
+        load2 += load * load;
+        /* A run of directions that behave alike visits the nodes once. */
+        if (k + 1 < s->count && k + 1 != s->shrunk && s->precision[k + 1] == precision) continue;
+        for (size_t i = 0; i < m->n_nodes; i++)
+            g->scales[i] += load2 * cr_node_variance(s, &m->nodes[i], k);
+        for (size_t i = 0; score != 0 && i < m->n_nodes; i++)
+            g->locations[i] += score / (precision + m->nodes[i].penalty);
+        if (score != 0) *map += score / (precision + m->mode.penalty);
+        bounded &= load2 == 0 || !is_unbounded(m, k);
+        score = load2 = 0;
+    }
+    for (size_t i = 0; i < m->n_nodes; i++) g->scales[i] = sqrt(g->scales[i]);
+    return bounded;
+}
+
+/* Halley's method, kept between the components' own quantiles, for the lower end of `sign` times
+ * the coefficient. */
+static double lower_end(const marginal *g, double sign) {
+    const cr_mixture *m = g->mixture;
+    double x = 0, low = INFINITY, high = -INFINITY, df = m->df;
+    for (size_t i = 0; i < m->n_nodes; i++) {
+        double end = sign * g->locations[i] - g->quantile * g->scales[i];
+        if (m->nodes[i].weight < g->faintest) continue;
+        x += m->nodes[i].weight * end;
+        low = fmin(low, end);
+        high = fmax(high, end);
+    }
+    for (int round = 0; round < 200; round++) {
+        double excess = -g->tail, density = 0, slope = 0;
+        for (size_t i = 0; i < m->n_nodes; i++) {
+            double weight = m->nodes[i].weight, z = (x - sign * g->locations[i]) / g->scales[i];
+            if (weight < g->faintest) continue;
+            double fall = isinf(df) ? z * z : (df + 1) * log1p(z * z / df);
+            double part = weight * g->height * exp(-fall / 2) / g->scales[i];
+            excess += weight * cr_t_cdf(df, z);
+            density += part;
+            slope -= part * z * (1 + 1 / df) / (1 + z * z / df) / g->scales[i];
+        }
+        *(excess < 0 ? &low : &high) = x;
+        double step = excess / density, bend = step * slope / density / 2,
+               next = x - step / (1 - bend);
+        if (next == x || (fabs(excess) < 1e-4 * g->tail && fabs(bend) < 1e-4)) return next;
+        next = next > low && next < high ? next : (low + high) / 2;
+        if (next == x) break;
+        x = next;
+    }
+    return x;
+}
+
+static cr_estimate coefficient_estimate(marginal *g, size_t c) {
+    const cr_mixture *m = g->mixture;
+    cr_estimate out = {0};
+    bool bounded = gather(g, c, &out.map);
+    if (m->n_nodes == 1 || g->scales[m->n_nodes / 2] == 0)
+        return cr_t_estimate(g->locations[0], g->scales[0], m->df, g->quantile);
+    double variance = 0, spread = cr_t_spread(m->df), shift = 0, mass = 0;
+    for (size_t i = 0; i < m->n_nodes; i++)
+        shift += m->nodes[i].weight * (g->locations[i] - out.map);
+    out.mean = out.map + shift;
+    for (size_t i = 0; i < m->n_nodes; i++) {
+        double weight = m->nodes[i].weight, gap = g->locations[i] - out.mean,
+               sd = spread * g->scales[i];
+        variance += weight * (gap * gap + sd * sd);
+        out.p_positive += weight * cr_t_cdf(m->df, g->locations[i] / g->scales[i]);
+        mass += weight;
+    }
+    out.p_positive /= mass;
+    out.sd = bounded ? sqrt(variance) : INFINITY;
+    out.lower = lower_end(g, 1);
+    out.upper = -lower_end(g, -1);
+    return out;
+}
+
+typedef struct {
+    const cr_mixture *mixture;
+    double tail, sign; /* The sign is 1 for the lower end and -1 for the upper. */
+    double start;      /* Where the part of the grid in hand begins. */
+} noise_end;
+
+/* For a free noise: how far the tail beyond an sd exceeds its target, made to increase. */
+static double free_excess(double log_sd, const void *context) {
+    const noise_end *end = context;
+    const cr_mixture *m = end->mixture;
+    double shape = m->df / 2, precision = exp(-2 * log_sd), sum = 0;
+    for (const cr_node *node = m->nodes; node < m->nodes + m->n_nodes; node++) {
+        if (node->weight < 1e-12 * end->tail) continue;
+        double x = shape * node->noise * precision;
+        sum +=
+            node->weight * (end->sign > 0 ? cr_gamma_survival(shape, x) : cr_gamma_cdf(shape, x));
+    }
+    return end->sign * (sum - end->tail);
+}
+
+/* For a tied noise: likewise the mass from `start` to `place`, by five-point Gauss-Legendre. */
+static double tied_excess(double place, const void *context) {
+    static const double POINTS[] = {0, 0.5384693101056831, -0.5384693101056831, 0.9061798459386640,
+                                    -0.9061798459386640};
+    static const double WEIGHTS[] = {128.0 / 225, 0.4786286704993665, 0.2369268850561891};
+    const noise_end *end = context;
+    double half = (place - end->start) / 2, sum = 0;
+    for (size_t i = 0; i < CR_COUNT(POINTS); i++)
+        sum += WEIGHTS[(i + 1) / 2] *
+               cr_mixture_node(end->mixture, end->start + half * (1 + POINTS[i])).weight;
+    return sum * fabs(half) / end->mixture->step - end->tail;
+}
+
+static double noise_quantile(const cr_mixture *m, double tail, double sign) {
+    noise_end end = {m, tail, sign, 0};
+    if (m->scaling.role == CR_NOISE_FREE) {
+        double width = 1 / sqrt(m->df);
+        return exp(cr_solve_increasing(free_excess, &end, log(m->mode.noise) / 2 - sign * width,
+                                       width, 1e-11 * width));
+    }
+    double finish = 0;
+    for (size_t i = 0; i < m->n_nodes; i++) { /* The noise falls along the grid. */
+        end.start = m->nodes[sign > 0 ? m->n_nodes - 1 - i : i].place + sign * m->step / 2;
+        finish = end.start - sign * m->step;
+        double excess = tied_excess(finish, &end);
+        if (excess >= 0) break;
+        end.tail = -excess;
+    }
+    double place = cr_find_root(tied_excess, &end, fmin(end.start, finish), fmax(end.start, finish),
+                                1e-11 * m->step);
+    return sqrt(cr_mixture_node(m, place).noise);
+}
+
+static cr_estimate noise_estimate(const cr_mixture *m, double tail) {
+    if (m->n_nodes == 1 || m->prior.noise_sd > 0)
+        return cr_noise_estimate(m->df, m->mode.noise, tail);
+    double mean = 0;
+    for (size_t i = 0; i < m->n_nodes; i++) mean += m->nodes[i].weight * sqrt(m->nodes[i].noise);
+    mean = m->spectrum.df > 1 ? mean * cr_mean_noise_sd(m->df, 1) : INFINITY;
+    return (cr_estimate){mean, NAN, NAN, noise_quantile(m, tail, 1), noise_quantile(m, tail, -1),
+                         NAN};
+}
+
+void cr_mixture_estimates(const cr_posterior *posterior, double level, cr_estimate *coefficients,
+                          cr_estimate *noise_sd) {
+    const cr_mixture *m = posterior->detail;
+    marginal g;
+    g.mixture = m;
+    g.tail = (1 - level) / 2;
+    g.quantile = -cr_t_quantile(m->df, g.tail);
+    g.height = isinf(m->df) ? 1 / sqrt(2 * M_PI)
+                            : 1 / (sqrt(m->df * M_PI) * cr_gamma_ratio(m->df / 2, 0.5));
+    g.faintest = 1e-11 * g.tail;
+    for (size_t c = 0; c <= m->spectrum.p; c++) coefficients[c] = coefficient_estimate(&g, c);
+    if (noise_sd) *noise_sd = noise_estimate(m, g.tail);
+}

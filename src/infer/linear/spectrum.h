@@ -1,0 +1,38 @@
+/* A regression with normal priors, in coordinates where prior and data are both diagonal:
+ * coefficients = origin + sum of z[k] * direction k. Given the noise variance v, and a prior
+ * variance of t v for each z[k], the z[k] are independent and normal. */
+#ifndef CR_INFER_LINEAR_SPECTRUM_H
+#define CR_INFER_LINEAR_SPECTRUM_H
+
+#include "infer/linear/posterior.h"
+
+typedef struct {
+    size_t p;
+    /* Directions below `informed` have a prior and data. Those below `shrunk` have a prior alone.
+     * The rest are flat, with mean 0 and variance v; a flat intercept is the last of them. */
+    size_t informed, shrunk, count;
+    double *precision;  /* Of z[k] from the data, for v = 1; zero from `informed` on. */
+    double *projection; /* Of the response: least squares has z = projection / sqrt(precision). */
+
+    /* Vectors of p + 2: the intercept, the slopes, and the curve's value at `centre`. */
+    double *origin, *directions;
+    double *centre;
+    bool flat_intercept;
+    cr_aliases aliases; /* Among the flat columns. */
+
+    double residual, explained; /* Sums of squares; the second is that of the projections. */
+    double df;                  /* The rows less the flat directions. */
+    double log_constant;        /* The evidence's factor from weights and a flat intercept. */
+} cr_spectrum;
+
+/* `beliefs` are for the p + 1 coefficients at t v = 1. Without `vectors`, the origin, directions
+ * and aliases are left out. */
+credo_status cr_spectrum_solve(const cr_moments *moments, bool intercept, const cr_belief *beliefs,
+                               bool vectors, cr_arena *arena, cr_spectrum *out, credo_error *err);
+
+/* For a prior covariance that is the inverse of the scatter, as Zellner's is. */
+credo_status cr_spectrum_of_fit(const cr_moments *moments, bool intercept,
+                                const cr_least_squares *fit, cr_arena *arena, cr_spectrum *out,
+                                credo_error *err);
+
+#endif
