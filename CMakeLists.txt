@@ -29,6 +29,7 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno
                     $<$<BOOL:${CREDO_WERROR}>:-Werror>)
 if(CREDO_SANITIZE)
+  add_compile_definitions(CREDO_SANITIZED)
   add_compile_options(-fsanitize=${CREDO_SANITIZE} -fno-sanitize-recover=all -g)
   add_link_options(-fsanitize=${CREDO_SANITIZE})
 endif()

@@ -2,10 +2,11 @@
 # in the installed package files.
 find_package(Threads REQUIRED)
 find_package(Boost 1.71 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED jansson>=2.13)
 pkg_check_modules(ARCHIVE REQUIRED libarchive)
-include_directories(SYSTEM ${JANSSON_INCLUDE_DIRS} ${ARCHIVE_INCLUDE_DIRS})
+include_directories(SYSTEM ${JANSSON_INCLUDE_DIRS} ${ARCHIVE_INCLUDE_DIRS} ${ZLIB_INCLUDE_DIRS})
 
 # Threaded OpenBLAS spins its threads against ours from the moment it loads, and its last bits
 # depend on their number, so the serial build is preferred.
@@ -18,4 +19,4 @@ else()
 endif()
 
 set(CREDO_DEPENDENCIES ${LAPACK_LIBRARIES} ${JANSSON_LINK_LIBRARIES} ${ARCHIVE_LINK_LIBRARIES}
-                       ${CMAKE_THREAD_LIBS_INIT} stdc++ m)
+                       ${ZLIB_LIBRARIES} ${CMAKE_THREAD_LIBS_INIT} stdc++ m)

@@ -8,6 +8,8 @@
  * allocations needs one check of `failed` before any of them is used. */
 typedef struct {
     void *newest;
+    char *spare; /* Small allocations are cut from pages that double in size. */
+    size_t spare_size, page_size;
     bool failed;
 } cr_arena;
 
@@ -19,6 +21,9 @@ char *cr_arena_string(cr_arena *arena, const char *text); /* NULL stays NULL. */
 char *cr_arena_printf(cr_arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 credo_strings cr_arena_strings(cr_arena *arena, credo_strings strings);
+
+/* Makes `into` the owner of all that `from` holds. */
+void cr_arena_adopt(cr_arena *into, cr_arena *from);
 
 /* The arena may itself live in memory that it owns. */
 void cr_arena_free(cr_arena *arena);

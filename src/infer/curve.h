@@ -15,6 +15,9 @@ typedef struct {
     bool triangular; /* root[i][j] is zero for j < i, which halves the work. */
 } cr_curve;
 
+/* The squared scale of f(0) for coefficient 0, else of that slope, from 1. `scratch` holds p. */
+double cr_curve_coefficient_scale2(const cr_curve *curve, size_t coefficient, double *scratch);
+
 /* A curve arranged for speed on one layout's rows. Immutable; it lives in `arena`. With
  * `scales` false it gives means alone, and is quicker to make. */
 typedef struct cr_predictor cr_predictor;

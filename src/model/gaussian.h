@@ -26,5 +26,17 @@ credo_status cr_gaussian_describe(const credo_model *model, const cr_group *grou
 void cr_gaussian_estimates(const cr_group *group, double level, cr_estimate *out);
 void cr_gaussian_draw(const cr_group *group, cr_random *random, double *scratch, cr_draw *out);
 extern const cr_prediction cr_gaussian_prediction;
+__attribute__((weak)) credo_status cr_gaussian_check(const credo_model *model, credo_table *table,
+                                                     const credo_check_options *opts,
+                                                     credo_result **out, credo_error *err);
+
+/* A fit arranged for predicting rows. It lives in `arena`. */
+typedef struct cr_forecaster cr_forecaster;
+credo_status cr_forecaster_create(const cr_group *group, bool scales, cr_arena *arena,
+                                  const cr_forecaster **out, size_t *scratch, credo_error *err);
+
+/* As cr_predictor_run(), but with the offset, and wider for a row that breaks an alias. */
+void cr_forecast(const cr_forecaster *forecaster, const cr_rows *rows, double *scratch,
+                 double *mean, double *scale2);
 
 #endif

@@ -27,7 +27,8 @@ struct credo_model {
     cr_design *design; /* Tidy, so group i has code i. */
     void *state;       /* The store's own. */
     credo_prior prior;
-    json_t *settings; /* An object that the family may fill; it is saved and inherited. */
+    json_t *settings;  /* An object that the family may fill; it is saved and inherited. */
+    bool summary_only; /* It is not to be solved, so a store can skip what only solving needs. */
     uint64_t rows_dropped;
     const char *culprits; /* The columns whose gaps dropped them, if known. */
     cr_group *groups;     /* NULL if not solved. */
@@ -80,12 +81,18 @@ typedef struct {
     void (*run)(const void *prepared, const cr_rows *rows, double *scratch, cr_outputs *out);
 } cr_prediction;
 
+/* Coefficient 0 is the intercept, and coefficient j + 1 is column j. */
+static inline const char *cr_coefficient_name(const cr_layout *layout, size_t coefficient) {
+    return coefficient ? layout->names[coefficient - 1] : "(Intercept)";
+}
+
 /* One joint draw of a curve; `slopes` is the caller's. */
 typedef struct {
     double level; /* f at `centre`. */
     const double *centre;
     double *slopes;
-    double noise_sd; /* NaN if the family has no noise. */
+    double noise_sd;    /* NaN if the family has no noise. */
+    double mean_weight; /* The precision of a row that has that noise. */
 } cr_draw;
 
 /* Members that a family leaves NULL are things that it does not do. */
@@ -126,6 +133,13 @@ struct cr_family {
 credo_status cr_family_named(const char *name, const cr_family **out, credo_error *err);
 const cr_family *cr_family_with_id(const char *id);
 
+/* A model with no design and no state, that owns copies of `prior` and `settings` (or NULL). */
+credo_status cr_model_create(const cr_family *family, const credo_prior *prior,
+                             const json_t *settings, credo_model **out, credo_error *err);
+
+/* Returns `status`, after freeing `*model` and setting it to NULL if that is a failure. */
+credo_status cr_model_keep_if_ok(credo_model **model, credo_status status);
+
 /* The first half of credo_fit(): reads the table into an unsolved model, whose design has all the
  * formulas. `settings` is borrowed, and may be NULL. */
 credo_status cr_model_learn(const cr_family *family, credo_strings formulas, credo_table *table,
@@ -133,6 +147,11 @@ credo_status cr_model_learn(const cr_family *family, credo_strings formulas, cre
                             credo_error *err);
 /* The second half. Fails if no group can be fitted. */
 credo_status cr_model_solve(credo_model *model, const credo_run *run, credo_error *err);
+
+/* As cr_model_solve(), from what the family's pack_fit wrote. */
+credo_status cr_model_restore(credo_model *model, const double *packed, size_t count,
+                              credo_error *err);
+void cr_model_pack_fits(const credo_model *model, cr_buffer *out);
 
 /* Refuses a model that was made with `summary_only`. */
 credo_status cr_require_solved(const credo_model *model, credo_error *err);

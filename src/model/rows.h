@@ -20,4 +20,7 @@ typedef struct {
 credo_status cr_model_scan(const credo_model *model, credo_table *table, const cr_row_scan *scan,
                            cr_scan_totals *totals, credo_error *err);
 
+/* Reads the --unseen option. */
+credo_status cr_choose_unseen(const char *choice, bool *drop, credo_error *err);
+
 #endif

@@ -29,6 +29,10 @@ struct credo_sink {
     const cr_sink_methods *methods;
 };
 
+/* Begins with the `kept` input columns, as text, and then `fields`. Their names must not clash. */
+credo_status cr_sink_begin_keeping(credo_sink *sink, credo_strings kept, const cr_field *fields,
+                                   size_t n_fields, int64_t rows, int workers, credo_error *err);
+
 /* All four steps, for a table that is already in memory. */
 credo_status cr_sink_put(credo_sink *sink, const cr_field *fields, const cr_cells *cells,
                          size_t n_fields, size_t rows, credo_error *err);

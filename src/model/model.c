@@ -1,0 +1,44 @@
+/* A model's lifetime. */
+#include "model/model.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+credo_status cr_model_create(const cr_family *family, const credo_prior *prior,
+                             const json_t *settings, credo_model **out, credo_error *err) {
+    credo_model *model = *out = calloc(1, sizeof *model);
+    if (!model) return cr_no_memory(err);
+    model->family = family;
+    model->prior = CR_OPTIONS(credo_prior, prior);
+    model->prior.prior = cr_arena_string(&model->arena, model->prior.prior);
+    model->prior.coef = cr_arena_strings(&model->arena, model->prior.coef);
+    model->settings = settings ? json_deep_copy(settings) : json_object();
+    credo_status status = model->arena.failed || !model->settings ? cr_no_memory(err) : CREDO_OK;
+    if (status == CREDO_OK && family->check_prior) status = family->check_prior(&model->prior, err);
+    return cr_model_keep_if_ok(out, status);
+}
+
+void credo_model_free(credo_model *model) {
+    if (!model) return;
+    if (model->state) model->family->store->free(model->state);
+    cr_design_free(model->design);
+    json_decref(model->settings);
+    cr_arena_free(&model->arena);
+    free(model);
+}
+
+credo_status cr_model_keep_if_ok(credo_model **model, credo_status status) {
+    if (status != CREDO_OK) {
+        credo_model_free(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+credo_status cr_require_solved(const credo_model *model, credo_error *err) {
+    if (model->groups) return CREDO_OK;
+    return cr_fail(
+        err, CREDO_EARG,
+        "the model is only a summary; merge it, update it or give it a prior to solve it");
+}

@@ -1,0 +1,134 @@
+/* From a model's state to a fit for each of its groups. */
+#include "base/error.h"
+#include "base/threads.h"
+#include "model/model.h"
+
+#include <string.h>
+
+enum { GROUPS_PER_CHUNK = 32 };
+
+static credo_status refuse_no_rows(const credo_model *model, credo_error *err) {
+    if (!model->rows_dropped) return cr_fail(err, CREDO_EDATA, "there are no rows to fit");
+    return cr_fail(
+        err, CREDO_EDATA, "there are no rows to fit: all %llu have a gap in a used column%s%s",
+        (unsigned long long)model->rows_dropped, model->culprits ? "; the gaps are in " : "",
+        model->culprits ? model->culprits : "");
+}
+
+static credo_status find_groups(credo_model *model, credo_error *err) {
+    const cr_design_info *about = cr_design_about(model->design);
+    cr_occupancy occupancy = model->family->store->occupancy(model->state);
+    if (!occupancy.has(occupancy.context, CR_ANY_PART, 0, 0)) return refuse_no_rows(model, err);
+    size_t n_groups = about->by ? cr_levels_count(about->groups) : 1;
+    cr_group *groups = CR_NEW(&model->arena, cr_group, n_groups);
+    if (!groups) return cr_no_memory(err);
+    for (int32_t part = 0, parts = (int32_t)cr_design_parts(model->design); part < parts; part++) {
+        int32_t code = 0, class_code;
+        if (about->by) cr_design_part(model->design, part, &code, &class_code);
+        if (groups[code].n_parts++ == 0) groups[code].first_part = part;
+    }
+    for (size_t i = 0; about->by && i < n_groups; i++)
+        groups[i].name = cr_levels_name(about->groups, (int32_t)i).data;
+    model->groups = groups;
+    model->n_groups = n_groups;
+    return CREDO_OK;
+}
+
+typedef struct {
+    cr_occupancy whole;
+    const cr_group *group;
+} group_occupancy;
+
+static bool group_has(const void *context, int32_t part, size_t segment, int32_t cell) {
+    (void)part;
+    const group_occupancy *self = context;
+    for (int32_t i = 0; i < self->group->n_parts; i++)
+        if (self->whole.has(self->whole.context, self->group->first_part + i, segment, cell))
+            return true;
+    return false;
+}
+
+static credo_status lay_out(const credo_model *model, cr_group *group, const cr_layout *previous,
+                            cr_arena *arena, credo_error *err) {
+    bool no_factors = cr_design_about(model->design)->shape.n_segments == 1;
+    group->layout = previous;
+    if (previous && no_factors) return CREDO_OK;
+    group_occupancy occupancy = {model->family->store->occupancy(model->state), group};
+    return cr_layout_create(model->design, 0, (cr_occupancy){group_has, &occupancy}, CR_ANY_PART,
+                            arena, &group->layout, err);
+}
+
+typedef struct {
+    cr_arena arena;
+    const cr_layout *last_layout;
+    char padding[64];
+} solver;
+
+typedef struct {
+    const credo_model *model;
+    const credo_run *run;
+    solver *solvers;
+    credo_status first_status; /* Of the first group. */
+} solving;
+
+static credo_status solve_chunk(void *context, int worker, uint64_t chunk, credo_error *err) {
+    solving *self = context;
+    const credo_model *model = self->model;
+    solver *own = &self->solvers[worker];
+    const credo_run alone = {.threads = 1};
+    size_t first = chunk * GROUPS_PER_CHUNK;
+    for (size_t i = first; i < first + GROUPS_PER_CHUNK && i < model->n_groups; i++) {
+        cr_group *group = &model->groups[i];
+        credo_status status = lay_out(model, group, own->last_layout, &own->arena, err);
+        if (status == CREDO_OK) own->last_layout = group->layout;
+        if (status == CREDO_OK)
+            status = model->family->solve(model, group, &alone, &own->arena, err);
+        if (i == 0) self->first_status = status;
+        if (status == CREDO_ENOMEM) return status;
+        if (status == CREDO_OK) continue;
+        group->fit = NULL;
+        group->failure = cr_arena_string(&own->arena, err->message);
+        if (!group->failure) return cr_no_memory(err);
+    }
+    credo_progress progress = {"solving", "groups", (double)first, (double)model->n_groups};
+    return worker == 0 ? cr_progress(self->run, progress, err) : CREDO_OK;
+}
+
+static credo_status solve_groups(credo_model *model, const credo_run *run, credo_error *err) {
+    int workers = cr_workers(run);
+    solving self = {model, run, CR_NEW(&model->arena, solver, (size_t)workers), CREDO_OK};
+    if (!self.solvers) return cr_no_memory(err);
+    cr_pipeline pipeline = {.work = solve_chunk,
+                            .context = &self,
+                            .chunks = (model->n_groups + GROUPS_PER_CHUNK - 1) / GROUPS_PER_CHUNK};
+    credo_status status = cr_pipeline_run(&pipeline, workers, err);
+    for (int i = 0; i < workers; i++) cr_arena_adopt(&model->arena, &self.solvers[i].arena);
+    CR_TRY(status);
+    for (size_t i = 0; i < model->n_groups; i++)
+        if (model->groups[i].fit) return CREDO_OK;
+    return cr_fail(err, self.first_status, "no group can be fitted; for %s = %s: %s",
+                   cr_design_about(model->design)->by, model->groups[0].name,
+                   model->groups[0].failure);
+}
+
+credo_status cr_model_solve(credo_model *model, const credo_run *run, credo_error *err) {
+    CR_TRY(find_groups(model, err));
+    if (model->groups[0].name) return solve_groups(model, run, err);
+    CR_TRY(lay_out(model, model->groups, NULL, &model->arena, err));
+    return model->family->solve(model, model->groups, run, &model->arena, err);
+}
+
+/* Families that keep their fit have no groups. */
+void cr_model_pack_fits(const credo_model *model, cr_buffer *out) {
+    if (model->family->pack_fit && model->groups && !model->groups[0].name)
+        model->family->pack_fit(model->groups, out);
+}
+
+credo_status cr_model_restore(credo_model *model, const double *packed, size_t count,
+                              credo_error *err) {
+    if (!model->family->unpack_fit || cr_design_about(model->design)->by)
+        return cr_fail(err, CREDO_EDATA, "it holds a fit that its family does not keep");
+    CR_TRY(find_groups(model, err));
+    CR_TRY(lay_out(model, model->groups, NULL, &model->arena, err));
+    return model->family->unpack_fit(model, model->groups, packed, count, &model->arena, err);
+}
