@@ -22,7 +22,9 @@ void cli_print_overview(FILE *to) {
     fputs("credo: exact Bayesian learning on tables\n\nusage: credo COMMAND ...\n\n", to);
     for (const cli_command *const *command = CLI_COMMANDS; *command; command++)
         fprintf(to, "  %-9s%s\n", (*command)->name, (*command)->summary);
-    fprintf(to, "\nexample:\n  %s\n\n'credo COMMAND --help' lists a command's options.\n",
+    fprintf(to,
+            "\nexample:\n  %s\n\n'credo COMMAND --help' lists a command's options.\n"
+            "'credo --generate man|bash|zsh' prints the man page or a shell's completions.\n",
             CLI_COMMANDS[0]->example);
 }
 
@@ -35,6 +37,6 @@ void cli_print_help(const cli_command *command, FILE *to) {
         int column = option->letter ? fprintf(to, "  -%c, ", option->letter) : fprintf(to, "  ");
         column += fprintf(to, "--%s %s", option->name, option->value ? option->value : "");
         fprintf(to, "%*s", OPTION_WIDTH - column, "");
-        print_wrapped(to, option->help ? option->help : command->output, OPTION_WIDTH);
+        print_wrapped(to, cli_option_help(command, option), OPTION_WIDTH);
     }
 }

@@ -68,6 +68,8 @@ int main(int argc, char **argv) {
         cli_print_overview(stdout);
     else if (is(argv[1], "--version", "-V"))
         printf("credo %s (%s)\n", credo_version(), credo_instruction_set());
+    else if (strcmp(argv[1], "--generate") == 0)
+        status = cli_generate(argv[2], &err);
     else
         status = run_command(argc - 1, argv + 1, &err);
     if (status == CREDO_OK) return EXIT_SUCCESS;

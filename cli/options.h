@@ -36,11 +36,17 @@ static inline bool cli_takes(const cli_command *command, const cli_option *optio
     return !option->set || (option->set & command->option_sets);
 }
 
+static inline const char *cli_option_help(const cli_command *command, const cli_option *option) {
+    return option->help ? option->help : command->output;
+}
+
 /* Fills `args`, which then points into `argv` and into `*memory`, which is the caller's to free. */
 credo_status cli_parse(const cli_command *command, int argc, char **argv, cli_args *args,
                        void **memory, credo_error *err);
 
 void cli_print_overview(FILE *to);
 void cli_print_help(const cli_command *command, FILE *to);
+/* Prints the man page, or a shell's completions. */
+credo_status cli_generate(const char *form, credo_error *err);
 
 #endif

@@ -91,6 +91,7 @@ static void multiply_runs(cr_predictor *self, cr_arena *arena) {
     const double *root = self->curve->root;
     size_t p = self->curve->p;
     for (size_t first = 0, end = 0; first < p; first = end) {
+        end = first + 1;
         while (end < p && columns[end].segment == columns[first].segment &&
                columns[end].value == columns[first].value)
             end++;
