@@ -45,6 +45,7 @@ typedef struct {
     cr_link response_link;
     const char *weights, *counts, *by;
     bool has_offset;
+    bool provisional;     /* A type or a term's state had no rows to come from, so it is a guess. */
     credo_strings inputs; /* The table's columns that predictions need. */
     credo_strings notes;  /* Labels that `.` left out, dates taken as days... */
     const cr_levels *groups, *classes;
@@ -52,13 +53,15 @@ typedef struct {
 
 const cr_design_info *cr_design_about(const cr_design *design);
 
-/* Parts are numbered from 0; a design without groups or classes has the one part 0. */
+/* Parts are numbered from 0; a design without groups or classes has the one part 0. A group or
+ * class that the design lacks is 0. */
 size_t cr_design_parts(const cr_design *design);
 void cr_design_part(const cr_design *design, int32_t part, int32_t *group, int32_t *class_code);
 size_t cr_design_cells(const cr_design *design, size_t segment);
 
 /* Adds the levels of `from` to `into`, with a mapping that lives in `arena`. CREDO_EDATA, naming
- * the difference and the remedy, if their columns do not mean the same. */
+ * the difference and the remedy, if their columns do not mean the same. A provisional `from` that
+ * was tidied with no rows needs only the same formulas, and its mapping is not for use. */
 credo_status cr_design_absorb(cr_design *into, const cr_design *from, cr_arena *arena,
                               cr_mapping *mapping, credo_error *err);
 

@@ -9,6 +9,7 @@ typedef struct {
     size_t first, count;
     const size_t *margins; /* The other terms that it contains: its main effects. */
     size_t n_margins;
+    const char *baseline; /* "species[Adelie]", if it is one factor and leaves that level out. */
 } cr_term_columns;
 
 /* Immutable. Its `p` columns do not include the intercept. */
@@ -23,17 +24,19 @@ typedef struct {
      * most `n_sparse`. */
     const uint32_t *dense;
     size_t n_dense, n_sparse;
+    const size_t *sparse_terms; /* The term that each of those belongs to. */
     const struct cr_placement *placement;
 } cr_layout;
 
-/* For the levels that `part` (or CR_ANY_PART) has. It lives in `arena`. */
+/* For the levels that `part` (or CR_ANY_PART) has. It lives in `arena`, and points into the
+ * design. */
 credo_status cr_layout_create(const cr_design *design, size_t formula, cr_occupancy occupancy,
                               int32_t part, cr_arena *arena, const cr_layout **out,
                               credo_error *err);
 
 typedef struct {
     const int32_t *columns; /* For each row, a column of the layout; CR_GAP for a baseline. */
-    cr_view values;
+    cr_view values;         /* A gap that was kept is NaN, in column CR_GAP. */
 } cr_sparse_entry;
 
 /* A block's rows in a layout's columns. The other fields are as in cr_block. */

@@ -1,0 +1,55 @@
+/* The functions of the formula language. To add one that makes columns, define a cr_basis in a
+ * file under functions/ and list it in function.c. */
+#ifndef CR_DESIGN_FUNCTION_H
+#define CR_DESIGN_FUNCTION_H
+
+#include "design/sketch.h"
+#include "design/syntax.h"
+
+enum { CR_MOST_PARAMETERS = 2 };
+
+typedef struct {
+    const char *name;
+    double fallback;    /* NaN if it must be given. */
+    double least, most; /* Of a whole number; if both are 0, it is any positive number. */
+    bool nested;        /* Raising it only adds columns and state at the end, so calls share. */
+} cr_parameter;
+
+typedef struct cr_basis cr_basis;
+
+/* One use of a basis. */
+typedef struct {
+    const cr_basis *basis;
+    double parameters[CR_MOST_PARAMETERS];
+    size_t width;
+    cr_needs needs; /* What `learn` asks of the sketch. */
+    size_t n_state;
+    double *state; /* Any finite numbers must be safe to evaluate with: files hold them. */
+} cr_call;
+
+struct cr_basis {
+    cr_parameter parameters[CR_MOST_PARAMETERS]; /* After the first argument, x. */
+    /* Sets width, needs and n_state. Returns what is wrong with the parameters, or NULL. */
+    const char *(*prepare)(cr_call *call);
+    /* Sets the state. False if x has too few different values. */
+    bool (*learn)(cr_call *call, const cr_sketch *sketch);
+    /* Column j of row i goes to out[j * pitch + i]. Where x is not finite, anything may. */
+    void (*evaluate)(const cr_call *call, const double *x, size_t rows, double *out, size_t pitch);
+};
+
+typedef enum { CR_SCALAR, CR_BASIS, CR_AS_IS, CR_FACTOR, CR_OFFSET } cr_function_kind;
+
+typedef struct {
+    const char *name;
+    cr_function_kind kind;
+    double (*scalar)(double);
+    const cr_basis *basis;
+} cr_function;
+
+/* The function that a call names, once it is known to have the arguments that it needs. */
+credo_status cr_function_of(const cr_node *call, const cr_function **out, credo_error *err);
+
+/* Reads a basis's parameters from the call's arguments, and prepares it. */
+credo_status cr_call_create(const cr_basis *basis, cr_node *node, cr_call *out, credo_error *err);
+
+#endif
