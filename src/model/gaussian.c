@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "summary/summary.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 credo_status cr_gaussian_prepare(const credo_model *model, const cr_layout *layout, int32_t part,
@@ -50,8 +49,7 @@ static credo_status evidence(const credo_model *model, size_t formula, const cre
 
 void cr_gaussian_estimates(const cr_group *group, double level, cr_estimate *out) {
     const cr_posterior *posterior = ((const cr_gaussian_fit *)group->fit)->posterior;
-    cr_estimate noise_sd;
-    posterior->methods->estimates(posterior, level, out, &noise_sd);
+    posterior->methods->estimates(posterior, level, out, NULL);
 }
 
 void cr_gaussian_draw(const cr_group *group, cr_random *random, double *scratch, cr_draw *out) {
@@ -70,8 +68,7 @@ static json_t *alias_names(const cr_layout *layout, const cr_aliases *aliases) {
 }
 
 /* null where the rows are too few to determine it. */
-static json_t *least_squares_record(const cr_layout *layout, const cr_least_squares *fit,
-                                    double *scratch) {
+static json_t *least_squares_record(const cr_layout *layout, const cr_least_squares *fit) {
     if (fit->df < 0 || (fit->df == 0 && fit->aliases.count)) return json_null();
     const cr_curve *curve = &fit->curve;
     double sd = fit->df > 0 ? sqrt(fit->residual / fit->df) : NAN;
@@ -79,7 +76,7 @@ static json_t *least_squares_record(const cr_layout *layout, const cr_least_squa
     for (size_t j = !layout->intercept, alias = 0; j <= layout->p; j++) {
         bool aliased = j && alias < fit->aliases.count && fit->aliases.columns[alias] == j - 1;
         double estimate = j ? curve->slopes[j - 1] : fit->intercept;
-        double scale2 = cr_curve_coefficient_scale2(curve, j, scratch);
+        double scale2 = j ? cr_curve_coefficient_scale2(curve, j, NULL) : fit->intercept_scale2;
         alias += aliased;
         cr_json_append(&coefficients,
                        json_pack("{ss so so}", "name", cr_coefficient_name(layout, j), "estimate",
@@ -99,7 +96,6 @@ static credo_status describe(const cr_group *group, double level, cr_arena *aren
     cr_regression regression = fit->regression;
     CR_TRY(cr_regression_least_squares(&regression, arena, err));
     cr_estimate *estimates = CR_NEW(arena, cr_estimate, layout->p + 1), noise;
-    double *scratch = CR_NEW(arena, double, layout->p);
     if (arena->failed) return cr_no_memory(err);
     posterior->methods->estimates(posterior, level, estimates, &noise);
     json_t *coefficients = json_array();
@@ -114,8 +110,7 @@ static credo_status describe(const cr_group *group, double level, cr_arena *aren
                   "lower", cr_json_number(noise.lower), "upper", cr_json_number(noise.upper),
                   "log_evidence", cr_json_number(posterior->log_evidence), "log_bayes_factor",
                   cr_json_number(cr_posterior_log_bayes_factor(posterior, &regression)),
-                  "least_squares",
-                  least_squares_record(layout, regression.least_squares, scratch)));
+                  "least_squares", least_squares_record(layout, regression.least_squares)));
     if (strcmp(posterior->prior, "flat") == 0)
         cr_json_set(record, "bayes_factor_prior", json_string("jzs"));
     if (*record && posterior->methods->describe) posterior->methods->describe(posterior, record);
