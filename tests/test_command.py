@@ -83,7 +83,8 @@ def test_man_page_and_completions_list_every_option(cli):
         text = cli.text("--generate", form)
         assert {o for o in options if o not in text.replace("\\-", "-")} == set()
         (cli.folder / form).write_text(text)
-    script = 'source ./bash; COMP_WORDS=(credo fit --family l); COMP_CWORD=3; _credo; echo "${COMPREPLY[@]}"'
+    typed = "COMP_WORDS=(credo fit --family l); COMP_CWORD=3"
+    script = f'source ./bash; {typed}; _credo; echo "${{COMPREPLY[@]}}"'
     assert subprocess.check_output(["bash", "-c", script], cwd=cli.folder) == b"logistic lda\n"
     if shutil.which("zsh"):
         subprocess.run(["zsh", "-n", "zsh"], cwd=cli.folder, check=True)

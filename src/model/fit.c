@@ -90,11 +90,30 @@ static credo_status copy_unsolved(const credo_model *model, const credo_prior *p
         out, model->family->store->merge(&(*out)->state, (*out)->design, model->state, NULL, err));
 }
 
+/* A model with no rows had nothing to take its types and knots from, so it starts again. */
+static credo_status restart(const credo_model *model, credo_table *table,
+                            const credo_update_options *options, credo_model **out,
+                            credo_error *err) {
+    const cr_design_info *about = cr_design_about(model->design);
+    credo_fit_options fit = {.prior = &model->prior,
+                             .weights = about->weights,
+                             .counts = about->counts,
+                             .by = about->by,
+                             .like = model,
+                             .forget = options->forget,
+                             .summary_only = options->summary_only,
+                             .run = options->run};
+    CR_TRY(cr_model_learn(model->family, about->formulas, table, &fit, model->settings, out, err));
+    (*out)->rows_dropped += model->rows_dropped;
+    return finish(out, CREDO_OK, options->summary_only, options->run, err);
+}
+
 credo_status credo_update(const credo_model *model, credo_table *table,
                           const credo_update_options *opts, credo_model **out, credo_error *err) {
     credo_update_options options = CR_OPTIONS(credo_update_options, opts);
     *out = NULL;
     CR_TRY(check_forget(&options.forget, err));
+    if (!cr_model_has_rows(model)) return restart(model, table, &options, out, err);
     CR_TRY(inherit(model, &model->prior, out, err));
     (*out)->summary_only = options.summary_only;
     credo_status status = add_rows(*out, model, table, options.forget, options.run, err);
@@ -110,16 +129,11 @@ static credo_status absorb(credo_model *into, const credo_model *from, credo_err
     cr_arena arena = {0};
     cr_mapping mapping;
     credo_status status = cr_design_absorb(into->design, from->design, &arena, &mapping, err);
-    if (status == CREDO_OK)
+    if (status == CREDO_OK && cr_model_has_rows(from))
         status = into->family->store->merge(&into->state, into->design, from->state, &mapping, err);
     into->rows_dropped += from->rows_dropped;
     cr_arena_free(&arena);
     return status;
-}
-
-static bool has_rows(const credo_model *model) {
-    cr_occupancy occupancy = model->family->store->occupancy(model->state);
-    return occupancy.has(occupancy.context, CR_ANY_PART, 0, 0);
 }
 
 credo_status credo_merge(const credo_model *const *models, size_t count,
@@ -131,7 +145,7 @@ credo_status credo_merge(const credo_model *const *models, size_t count,
         return cr_fail(err, CREDO_EARG, "merged models have no order, so nothing can be forgotten");
     /* A shard with no rows may not know its columns' types, so start from one that does. */
     size_t first = 0;
-    while (first + 1 < count && !has_rows(models[first]) &&
+    while (first + 1 < count && !cr_model_has_rows(models[first]) &&
            models[first + 1]->family == models[0]->family)
         first++;
     credo_status status = copy_unsolved(models[first], &models[0]->prior, out, err);

@@ -42,3 +42,17 @@ credo_status cr_require_solved(const credo_model *model, credo_error *err) {
         err, CREDO_EARG,
         "the model is only a summary; merge it, update it or give it a prior to solve it");
 }
+
+bool cr_model_has_rows(const credo_model *model) {
+    cr_occupancy occupancy = model->family->store->occupancy(model->state);
+    return occupancy.has(occupancy.context, CR_ANY_PART, 0, 0);
+}
+
+credo_status cr_require_rows(const credo_model *model, credo_error *err) {
+    if (cr_model_has_rows(model)) return CREDO_OK;
+    if (!model->rows_dropped) return cr_fail(err, CREDO_EDATA, "there are no rows to fit");
+    return cr_fail(
+        err, CREDO_EDATA, "there are no rows to fit: all %llu have a gap in a used column%s%s",
+        (unsigned long long)model->rows_dropped, model->culprits ? "; the gaps are in " : "",
+        model->culprits ? model->culprits : "");
+}

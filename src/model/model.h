@@ -153,6 +153,10 @@ credo_status cr_model_restore(credo_model *model, const double *packed, size_t c
                               credo_error *err);
 void cr_model_pack_fits(const credo_model *model, cr_buffer *out);
 
+bool cr_model_has_rows(const credo_model *model);
+/* Refuses a model without rows, naming the gaps that removed them. */
+credo_status cr_require_rows(const credo_model *model, credo_error *err);
+
 /* Refuses a model that was made with `summary_only`. */
 credo_status cr_require_solved(const credo_model *model, credo_error *err);
 

@@ -3,22 +3,11 @@
 #include "base/threads.h"
 #include "model/model.h"
 
-#include <string.h>
-
 enum { GROUPS_PER_CHUNK = 32 };
-
-static credo_status refuse_no_rows(const credo_model *model, credo_error *err) {
-    if (!model->rows_dropped) return cr_fail(err, CREDO_EDATA, "there are no rows to fit");
-    return cr_fail(
-        err, CREDO_EDATA, "there are no rows to fit: all %llu have a gap in a used column%s%s",
-        (unsigned long long)model->rows_dropped, model->culprits ? "; the gaps are in " : "",
-        model->culprits ? model->culprits : "");
-}
 
 static credo_status find_groups(credo_model *model, credo_error *err) {
     const cr_design_info *about = cr_design_about(model->design);
-    cr_occupancy occupancy = model->family->store->occupancy(model->state);
-    if (!occupancy.has(occupancy.context, CR_ANY_PART, 0, 0)) return refuse_no_rows(model, err);
+    CR_TRY(cr_require_rows(model, err));
     size_t n_groups = about->by ? cr_levels_count(about->groups) : 1;
     cr_group *groups = CR_NEW(&model->arena, cr_group, n_groups);
     if (!groups) return cr_no_memory(err);
