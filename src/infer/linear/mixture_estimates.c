@@ -4,6 +4,8 @@
 #include "infer/linear/student.h"
 #include "math/special.h"
 
+static const double SMALL_CHANCE = 1e-5;
+
 typedef struct {
     const cr_mixture *mixture;
     double tail, quantile; /* Of an interval's lower end; the standard t's at its upper end. */
@@ -11,6 +13,22 @@ typedef struct {
     double faintest;       /* The weight below which a node cannot move an interval. */
     double locations[CR_MOST_NODES], scales[CR_MOST_NODES]; /* Of the coefficient in hand. */
 } marginal;
+
+/* Few rows, where mixtures are the default, give a finite series for the t distribution function
+ * (Abramowitz and Stegun 26.7.3-4). It is several times quicker, but good only to 1e-15 absolute,
+ * so it serves where the sum being formed is at least `size`. */
+static double t_cdf(double df, double z, double size) {
+    if (df > 100 || df != floor(df) || size < SMALL_CHANCE || !(fabs(z) < 1e100))
+        return cr_t_cdf(df, z);
+    int n = (int)df;
+    double cosine2 = df / (df + z * z), term = z / sqrt(df + z * z), sum = 0;
+    if (n % 2) term *= sqrt(cosine2);
+    for (int k = 2 + n % 2; k <= n; k += 2) {
+        sum += term;
+        term *= cosine2 * ((k - 1.0) / k);
+    }
+    return 0.5 + (n % 2 ? (atan(z / sqrt(df)) + sum) / M_PI : sum / 2);
+}
 
 /* Whether the direction's variance, integrated over the scale's tail, is infinite. */
 static bool is_unbounded(const cr_mixture *m, size_t k) {
@@ -66,7 +84,7 @@ static double lower_end(const marginal *g, double sign) {
             if (weight < g->faintest) continue;
             double fall = isinf(df) ? z * z : (df + 1) * log1p(z * z / df);
             double part = weight * g->height * exp(-fall / 2) / g->scales[i];
-            excess += weight * cr_t_cdf(df, z);
+            excess += weight * t_cdf(df, z, g->tail);
             density += part;
             slope -= part * z * (1 + 1 / df) / (1 + z * z / df) / g->scales[i];
         }
@@ -81,13 +99,24 @@ static double lower_end(const marginal *g, double sign) {
     return x;
 }
 
+/* The chance that the coefficient is positive, which is expected to be at least `size`. */
+static double chance_positive(const marginal *g, double size) {
+    const cr_mixture *m = g->mixture;
+    double sum = 0, mass = 0;
+    for (size_t i = 0; i < m->n_nodes; i++) {
+        sum += m->nodes[i].weight * t_cdf(m->df, g->locations[i] / g->scales[i], size);
+        mass += m->nodes[i].weight;
+    }
+    return fmin(sum / mass, 1);
+}
+
 static cr_estimate coefficient_estimate(marginal *g, size_t c) {
     const cr_mixture *m = g->mixture;
     cr_estimate out = {0};
     bool bounded = gather(g, c, &out.map);
     if (m->n_nodes == 1 || g->scales[m->n_nodes / 2] == 0)
         return cr_t_estimate(g->locations[0], g->scales[0], m->df, g->quantile);
-    double variance = 0, spread = cr_t_spread(m->df), shift = 0, mass = 0;
+    double variance = 0, spread = cr_t_spread(m->df), shift = 0;
     for (size_t i = 0; i < m->n_nodes; i++)
         shift += m->nodes[i].weight * (g->locations[i] - out.map);
     out.mean = out.map + shift;
@@ -95,10 +124,9 @@ static cr_estimate coefficient_estimate(marginal *g, size_t c) {
         double weight = m->nodes[i].weight, gap = g->locations[i] - out.mean,
                sd = spread * g->scales[i];
         variance += weight * (gap * gap + sd * sd);
-        out.p_positive += weight * cr_t_cdf(m->df, g->locations[i] / g->scales[i]);
-        mass += weight;
     }
-    out.p_positive /= mass;
+    out.p_positive = chance_positive(g, 1);
+    if (out.p_positive < SMALL_CHANCE) out.p_positive = chance_positive(g, 0);
     out.sd = bounded ? sqrt(variance) : INFINITY;
     out.lower = lower_end(g, 1);
     out.upper = -lower_end(g, -1);
