@@ -35,6 +35,7 @@ credo_status cr_design_parse(const cr_design_spec *spec, cr_design **out, credo_
     *out = design;
     cr_arena *arena = &design->arena;
     design->classes = spec->classes;
+    design->no_rows = true;
     design->info.formulas = cr_arena_strings(arena, spec->formulas);
     design->info.weights = cr_arena_string(arena, spec->weights);
     design->info.counts = cr_arena_string(arena, spec->counts);

@@ -61,7 +61,7 @@ size_t cr_design_cells(const cr_design *design, size_t segment);
 
 /* Adds the levels of `from` to `into`, with a mapping that lives in `arena`. CREDO_EDATA, naming
  * the difference and the remedy, if their columns do not mean the same. A provisional `from` that
- * was tidied with no rows needs only the same formulas, and its mapping is not for use. */
+ * has had no rows needs only the same formulas, and its mapping is not for use. */
 credo_status cr_design_absorb(cr_design *into, const cr_design *from, cr_arena *arena,
                               cr_mapping *mapping, credo_error *err);
 

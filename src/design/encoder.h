@@ -36,6 +36,7 @@ typedef struct {
     cr_segment *segments;
 
     bool wary; /* The last batch had gaps, so the next probably has too. */
+    bool had_rows;
     uint64_t rows_read, rows_dropped;
     uint64_t *gaps; /* By request. */
 } cr_encoder;

@@ -97,7 +97,7 @@ struct cr_design {
     bool has_dot;
     credo_strings dot, labels; /* What `.` stands for, and what it left out. */
     cr_node *dot_nodes;
-    bool no_rows; /* As of the last tidying. */
+    bool no_rows; /* No scan with the response has found a usable row. */
 
     cr_formula *formulas;
     cr_input *inputs;

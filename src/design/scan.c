@@ -55,6 +55,7 @@ static credo_status hand_over(const pass *p, int worker, bool unchecked, bool *r
     block.unchecked = unchecked;
     CR_TRY(p->scan->visit(p->scan->context, worker, &block, err));
     *recheck = block.recheck;
+    p->encoders[worker]->had_rows |= block.rows && !block.recheck;
     return CREDO_OK;
 }
 
@@ -106,6 +107,7 @@ static void add_up(const pass *p, cr_scan_totals *totals) {
     for (int w = 0; w < p->workers; w++) {
         const cr_encoder *e = p->encoders[w];
         if (!e) continue;
+        if (e->had_rows && p->scan->response) p->design->no_rows = false;
         totals->rows_read += e->rows_read;
         totals->rows_dropped += e->rows_dropped;
         for (size_t r = 0; gaps && r < p->reader.count; r++) gaps[r] += e->gaps[r];
@@ -147,11 +149,11 @@ credo_status cr_design_scan(cr_design *design, credo_table *table, const cr_bloc
     pass p = {design, scan, .workers = scan->workers > 0 ? scan->workers : 1};
     cr_arena arena = {0};
     credo_status status = run(&p, table, &arena, err);
-    if (totals) *totals = (cr_scan_totals){0};
-    if (totals && p.encoders) add_up(&p, totals);
+    cr_scan_totals sums = {0};
+    if (p.encoders) add_up(&p, &sums);
+    if (totals) *totals = sums;
     for (int w = 0; p.encoders && w < p.workers; w++) cr_encoder_free(p.encoders[w]);
     cr_levels_free(p.reader.words);
     cr_arena_free(&arena);
-    if (scan->response) design->no_rows = false;
     return status;
 }

@@ -102,7 +102,6 @@ static credo_status tidy(tidying *t, credo_error *err) {
         if (levels) t->new_levels[f] = CR_NEW(t->arena, int32_t, cr_levels_count(levels));
     }
     if (!t->new_levels || t->arena->failed) return cr_no_memory(err);
-    design->no_rows = !t->occupancy.has(t->occupancy.context, CR_ANY_PART, 0, 0);
     for (size_t s = 0; s < n_crossings; s++) mark_levels(t, s);
     for (size_t f = 0; f < n_features; f++)
         if (t->new_levels[f])
