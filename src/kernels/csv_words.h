@@ -1,0 +1,147 @@
+/* Vectors whose lanes each hold eight bytes of text, the first byte lowest: all that the number
+ * kernel needs to know of an instruction set. A mask has all of a lane's bits set, or none. */
+#ifndef CR_KERNELS_CSV_WORDS_H
+#define CR_KERNELS_CSV_WORDS_H
+
+#include "kernels/vector.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "text is loaded as little-endian words");
+
+typedef uint64_t words __attribute__((vector_size(CR_LANES * 8)));
+typedef uint8_t word_bytes __attribute__((vector_size(CR_LANES * 8)));
+
+#define EVERY_BYTE(value) (0x0101010101010101U * (uint8_t)(value))
+
+#if CR_LANES == 8
+#define NATIVE(operation) _mm512_##operation
+typedef __m512i native;
+#elif CR_LANES == 4
+#define NATIVE(operation) _mm256_##operation
+typedef __m256i native;
+#endif
+
+CR_INLINE words equal(words a, uint64_t b) { return (words)(a == b); }
+CR_INLINE words above(words a, int64_t b) { return (words)((cr_ivec)a > b); }
+CR_INLINE words choose(words mask, words a, words b) { return (a & mask) | (b & ~mask); }
+
+/* 0x80 in each byte that is `wanted`. */
+CR_INLINE words flag_bytes(words text, uint8_t wanted) {
+    return (words)((word_bytes)text == wanted) & EVERY_BYTE(0x80);
+}
+
+/* The eight bytes at base + offsets[lane * stride]. */
+CR_INLINE words gather(const char *base, const int32_t *offsets, size_t stride) {
+    words result;
+#pragma GCC unroll 8
+    for (int lane = 0; lane < CR_LANES; lane++) {
+        uint64_t word;
+        memcpy(&word, base + offsets[lane * stride], sizeof word);
+        result[lane] = word;
+    }
+    return result;
+}
+
+/* The same for sixteen bytes, with one load for both halves. */
+CR_INLINE void gather_two(const char *base, const int32_t *offsets, size_t stride, words *first,
+                          words *second) {
+#ifdef NATIVE
+    native half[2];
+    for (int odd = 0; odd < 2; odd++) {
+#define PAIR(lane) _mm_loadu_si128((const __m128i *)(base + offsets[((lane) + odd) * stride]))
+#if CR_LANES == 8
+        half[odd] = _mm512_inserti64x4(_mm512_castsi256_si512(_mm256_set_m128i(PAIR(2), PAIR(0))),
+                                       _mm256_set_m128i(PAIR(6), PAIR(4)), 1);
+#else
+        half[odd] = _mm256_set_m128i(PAIR(2), PAIR(0));
+#endif
+    }
+    *first = (words)NATIVE(unpacklo_epi64)(half[0], half[1]);
+    *second = (words)NATIVE(unpackhi_epi64)(half[0], half[1]);
+#else
+    *first = gather(base, offsets, stride);
+    *second = gather(base + 8, offsets, stride);
+#endif
+}
+
+/* Zero where `bits` is negative or past 63. */
+CR_INLINE words shift_down(words value, words bits) {
+#ifdef NATIVE
+    return (words)NATIVE(srlv_epi64)((native)value, (native)bits);
+#else
+    return (words){bits[0] < 64 ? value[0] >> bits[0] : 0, bits[1] < 64 ? value[1] >> bits[1] : 0};
+#endif
+}
+
+/* The sum of each lane's bytes, which must be under 256. */
+CR_INLINE words sum_bytes(words value) {
+#ifdef NATIVE
+    return (words)NATIVE(sad_epu8)((native)value, (native){0});
+#else
+    value += value >> 32;
+    value += value >> 16;
+    return (value + (value >> 8)) & 0xFF;
+#endif
+}
+
+/* The product of values under 2^32. */
+CR_INLINE words multiply_small(words value, uint32_t factor) {
+#ifdef NATIVE
+    return (words)NATIVE(mul_epu32)((native)value, (native)((words){0} + factor));
+#else
+    return value * factor;
+#endif
+}
+
+/* The number whose decimal digits are the lane's bytes. */
+CR_INLINE words fold_digits(words digits) {
+#ifdef NATIVE
+    native twos = NATIVE(maddubs_epi16)((native)digits, NATIVE(set1_epi16)(0x010A));
+    words fours = (words)NATIVE(madd_epi16)(twos, NATIVE(set1_epi32)(0x00010064));
+    return multiply_small(fours, 10000) + (fours >> 32);
+#else
+    words twos = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+    words fours = (twos * 100 + (twos >> 16)) & 0x0000FFFF0000FFFF;
+    return (fours & 0xFFFF) * 10000 + (fours >> 32);
+#endif
+}
+
+/* table[index]. If it is known that index < `span` <= 32, the table can be held in registers. */
+CR_INLINE cr_vec look_up(const double *table, words index, int span) {
+#if CR_LANES == 8
+    if (span <= 32) {
+        cr_vec low = _mm512_permutex2var_pd(cr_load(table), (native)index, cr_load(table + 8));
+        if (span <= 16) return low;
+        cr_vec high =
+            _mm512_permutex2var_pd(cr_load(table + 16), (native)index, cr_load(table + 24));
+        return (cr_vec)choose(above(index, 15), (words)high, (words)low);
+    }
+#endif
+    (void)span;
+    cr_vec result;
+    for (int lane = 0; lane < CR_LANES; lane++) result[lane] = table[index[lane]];
+    return result;
+}
+
+/* a * b - product, exactly, where `product` is a * b rounded (Dekker 1971). */
+CR_INLINE cr_vec product_error(cr_vec a, cr_vec b, cr_vec product) {
+#if CR_FUSED
+    return cr_madd(a, b, -product);
+#else
+    cr_vec a_spread = a * (0x1p27 + 1), a_high = a_spread - (a_spread - a), a_low = a - a_high;
+    cr_vec b_spread = b * (0x1p27 + 1), b_high = b_spread - (b_spread - b), b_low = b - b_high;
+    return a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;
+#endif
+}
+
+/* A bit for each lane that is not zero. */
+CR_INLINE uint64_t nonzero_lanes(words value) {
+#if CR_LANES == 8
+    return _mm512_test_epi64_mask((native)value, (native)value);
+#elif CR_LANES == 4
+    return (uint64_t)_mm256_movemask_pd((__m256d)equal(value, 0)) ^ 15;
+#else
+    return (uint64_t)(value[0] != 0) | (uint64_t)(value[1] != 0) << 1;
+#endif
+}
+
+#endif
