@@ -21,7 +21,7 @@ const cli_command cli_select_command = {
         "Weighs every subset of the formula's terms by its evidence, and prints each term's "
         "probability of being in the model, the best models and the averaged coefficients. A "
         "factor or a spline enters whole, and an interaction only with its main effects. The "
-        "answer is exact up to about 34 terms, and comes from a seeded search beyond. The "
+        "answer is exact up to about 33 terms, and comes from a seeded search beyond. The "
         "prior is jzs (the default) or g. A saved model predicts by averaging.",
     .example = "credo select 'body_mass_g ~ .' penguins.csv -o average.credo",
     .output = "save the averaged model",

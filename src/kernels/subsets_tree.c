@@ -14,7 +14,7 @@
 typedef struct {
     const cr_tree *tree;
     cr_walk *walk;
-    bits_vec prefixes[CR_BUNDLE];
+    bits_vec prefixes[CR_BUNDLE], hashes[CR_BUNDLE];
     cr_vec heaviest;
     cr_vec *log_prior; /* By the number of terms after the prefix. */
     cr_vec *included;
@@ -35,7 +35,8 @@ CR_INLINE void leave_out(const cr_vec *from, cr_vec *to, size_t top, const cr_iv
     const cr_vec zero = cr_splat(0), one = cr_splat(1);
     const cr_vec *rest = from + cr_factor_row(top) * n;
     cr_vec weight[CR_BUNDLE], along[CR_BUNDLE], kept[CR_BUNDLE], gained[CR_BUNDLE];
-    EACH_VECTOR(v) weight[v] = where ? pick(where[v], rest[top * n + v], zero) : rest[top * n + v];
+    EACH_VECTOR(v)
+    weight[v] = where ? cr_blend(where[v], rest[top * n + v], zero) : rest[top * n + v];
     for (size_t i = top - 1; i > 0; i--, rest = x) {
         size_t row = cr_factor_row(i) * n;
         EACH_VECTOR(v) {
@@ -43,11 +44,11 @@ CR_INLINE void leave_out(const cr_vec *from, cr_vec *to, size_t top, const cr_iv
             cr_vec old = from[row + i * n + v], pull = weight[v] * along[v];
             cr_vec pivot = cr_madd(pull, along[v], old);
             cr_ivec live = pivot > tolerances[i];
-            cr_vec inverse = one / pick(live, pivot, one);
-            kept[v] = pick(live, old * inverse, one);
-            gained[v] = pick(live, pull * inverse, zero);
+            cr_vec inverse = one / cr_blend(live, pivot, one);
+            kept[v] = cr_blend(live, old * inverse, one);
+            gained[v] = cr_blend(live, pull * inverse, zero);
             weight[v] *= kept[v];
-            to[row + i * n + v] = pick(live, pivot, zero);
+            to[row + i * n + v] = cr_blend(live, pivot, zero);
         }
         for (size_t j = 0; j < i * n; j += n) EACH_VECTOR(v) {
                 cr_vec multiplier = from[row + j + v], other = rest[j + v];
@@ -77,7 +78,7 @@ CR_INLINE void add_slope(cr_vec *restrict sums, const cr_vec *factor, size_t top
     }
     EACH_VECTOR(v) {
         cr_vec pivot = multipliers[top * n + v];
-        dot[v] = sums[CR_SUM_SPREAD * n + v] / pick(pivot > 0, pivot, cr_splat(INFINITY));
+        dot[v] = sums[CR_SUM_SPREAD * n + v] / cr_blend(pivot > 0, pivot, cr_splat(INFINITY));
         mean[v] = slope[v];
     }
     for (size_t j = 0; j < top * n; j += n)
@@ -113,37 +114,37 @@ CR_INLINE void pool(cr_vec *restrict sums, size_t top, const cr_vec *other, size
     }
 }
 
-/* A uniform's log is above this, so most models are below the bar whatever their hash. */
-static const double LEAST_LOG_UNIFORM = -23;
-
-/* At least 2^-33. The multipliers are those of SplitMix64. */
-CR_INLINE cr_vec uniform_hash(bits_vec model) {
-    bits_vec hash = (model + 1) * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
-    hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
-    return (cr_vec)(hash >> 32 << 20 | BITS_OF_ONE) - (1 - 0x1p-33);
+/* SplitMix64's. A model's hash is the sum of its prefix's and of the rest's, which leaves any two
+ * models independent: all that priority sampling needs. */
+static uint64_t hash_of(uint64_t key) {
+    key *= 0x9e3779b97f4a7c15;
+    key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9;
+    key = (key ^ key >> 27) * 0x94d049bb133111eb;
+    return key ^ key >> 31;
 }
 
-CR_INLINE bool any(cr_ivec marks) {
-    int64_t found = 0;
-    for (int lane = 0; lane < CR_LANES; lane++) found |= marks[lane];
-    return found;
+/* At most 0.06 below the log: the bits of a double are a polygon under its binary logarithm. */
+CR_INLINE cr_vec under_logarithm(cr_vec x) {
+    cr_vec bits = (cr_vec)((bits_vec)x >> 12 | (bits_vec)cr_splat(0x1p52)) - 0x1p52;
+    return cr_madd(bits, cr_splat(M_LN2 * 0x1p-40), cr_splat(-1023.001 * M_LN2));
 }
 
 CR_INLINE void offer_models(const walker *w, uint64_t chosen, const cr_vec *log_weight, size_t n) {
     cr_walk *walk = w->walk;
-    cr_vec priority[CR_BUNDLE];
-    cr_ivec wanted = {0};
+    uint64_t hash = hash_of(~chosen);
+    cr_vec uniform[CR_BUNDLE], margin[CR_BUNDLE], widest = cr_splat(-1);
     EACH_VECTOR(v) {
-        priority[v] = log_weight[v] - logarithm(uniform_hash(w->prefixes[v] | chosen));
-        wanted |= (priority[v] >= walk->priority_bar) | (log_weight[v] >= walk->weight_bar);
+        uniform[v] = (cr_vec)((w->hashes[v] + hash) >> 12 | BITS_OF_ONE) - (1 - 0x1p-53);
+        cr_vec bar = walk->priority_bar + under_logarithm(uniform[v]);
+        margin[v] = larger(log_weight[v] - bar, log_weight[v] - walk->weight_bar);
+        widest = larger(widest, margin[v]);
     }
-    if (!any(wanted)) return;
+    if (!any(widest >= 0)) return;
     for (size_t i = 0; i < walk->count; i++) {
         size_t v = i / CR_LANES, lane = i % CR_LANES;
-        if (priority[v][lane] >= walk->priority_bar || log_weight[v][lane] >= walk->weight_bar)
+        if (margin[v][lane] >= 0)
             walk->offer(walk->context, walk->prefixes[i] | chosen, log_weight[v][lane],
-                        priority[v][lane]);
+                        log_weight[v][lane] - log(uniform[v][lane]));
     }
 }
 
@@ -152,14 +153,14 @@ CR_INLINE void weigh(walker *w, const node *at, size_t n) {
     const cr_scorer scorer = *w->tree->scorer;
     const cr_vec *log_prior = w->log_prior + (size_t)__builtin_popcountll(at->chosen) * n;
     cr_vec z[CR_BUNDLE], log_weight[CR_BUNDLE], *restrict sums = at->sums;
-    cr_vec heaviest = cr_splat(-INFINITY);
+    cr_vec heaviest = w->heaviest;
     scores score[CR_BUNDLE];
     EACH_VECTOR(v) z[v] = score_argument(&scorer, at->factor[v]);
     EACH_VECTOR(v) score[v] = score_models(&scorer, z[v], at->rank[v]);
     EACH_VECTOR(v) {
         log_weight[v] = score[v].log_bayes_factor + log_prior[v];
         heaviest = larger(heaviest, log_weight[v]);
-        cr_vec weight = exponential(log_weight[v] - w->walk->reference);
+        cr_vec weight = cr_exp(log_weight[v] - w->walk->reference);
         cr_vec u = larger(at->factor[v], cr_splat(scorer.least_unexplained));
         cr_vec t = score[v].t, t_squared = score[v].t_squared;
         sums[CR_SUM_WEIGHT * n + v] = weight;
@@ -169,14 +170,12 @@ CR_INLINE void weigh(walker *w, const node *at, size_t n) {
         sums[cr_sums_row(0) * n + v] = t - 1;
         sums[(cr_sums_row(0) + 1) * n + v] = weight * larger(t_squared - t * t, cr_splat(0));
     }
-    w->heaviest = larger(w->heaviest, heaviest);
-    if (any((heaviest >= w->walk->weight_bar) |
-            (heaviest >= w->walk->priority_bar + LEAST_LOG_UNIFORM)))
-        offer_models(w, at->chosen, log_weight, n);
+    w->heaviest = heaviest;
+    offer_models(w, at->chosen, log_weight, n);
 }
 
 CR_INLINE cr_vec counted(cr_vec rank, const cr_vec *factor, size_t place, size_t v, size_t n) {
-    return pick(factor[(cr_factor_row(place) + place) * n + v] > 0, rank + 1, rank);
+    return cr_blend(factor[(cr_factor_row(place) + place) * n + v] > 0, rank + 1, rank);
 }
 
 typedef void visitor(walker *w, const node *at);
@@ -224,6 +223,8 @@ static void visit_bundle(walker *w, const node *at) {
         visit_last(w, at);
     else if (term->top == 2 && term->width == 1)
         branch(w, at, 2, 1, visit_last, CR_BUNDLE);
+    else if (term->top == 3 && term->width == 1)
+        branch(w, at, 3, 2, visit_bundle, CR_BUNDLE);
     else
         branch(w, at, term->top, term->top - term->width, visit_bundle, CR_BUNDLE);
 }
@@ -249,7 +250,7 @@ CR_INLINE size_t apply_prefixes(const walker *w, cr_vec *factor, cr_vec *scratch
         for (size_t below = place - tree->terms[t].width; place > below; place--) {
             if (any(some)) leave_out(factor, factor, place, out, tree->tolerances, scratch, n);
             for (size_t i = cr_factor_row(place); i < cr_factor_row(place + 1); i++)
-                EACH_VECTOR(v) factor[i * n + v] = pick(out[v], cr_splat(0), factor[i * n + v]);
+                EACH_VECTOR(v) factor[i * n + v] = cr_blend(out[v], cr_splat(0), factor[i * n + v]);
         }
     }
     return place;
@@ -261,6 +262,7 @@ static void load_prefixes(walker *w, size_t n) {
     for (size_t i = 0; i < tree->lanes; i++) {
         uint64_t prefix = w->walk->prefixes[i < w->walk->count ? i : w->walk->count - 1];
         w->prefixes[i / CR_LANES][i % CR_LANES] = prefix;
+        w->hashes[i / CR_LANES][i % CR_LANES] = hash_of(prefix);
         const double *log_prior = tree->log_prior + __builtin_popcountll(prefix);
         for (size_t more = 0; more <= tree->n_terms - tree->depth; more++)
             w->log_prior[more * n + i / CR_LANES][i % CR_LANES] = log_prior[more];

@@ -10,7 +10,7 @@ credo_status cr_find_subsets(const cr_space *space, cr_arena *arena, cr_findings
 
 /* Each sampled model is solved and keeps a square root of its covariance. */
 size_t cr_sample_size(double mean_square_width) {
-    const double most_numbers = 8e6;
+    const double most_numbers = 2e7;
     return (size_t)fmax(4 * CR_CHAINS,
                         fmin(CR_MOST_SAMPLED, most_numbers / (mean_square_width + 1)));
 }

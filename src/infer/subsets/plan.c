@@ -11,7 +11,7 @@ enum {
 };
 
 /* In operations on one lane. Two cores with AVX-512 do MOST_WORK in about half a minute. */
-static const double MOST_WORK = 3e12, WORK_OF_A_PREFIX = 1e6;
+static const double MOST_WORK = 2.7e12, WORK_OF_A_PREFIX = 1e6;
 static const double FIXED_SCORE_WORK = 80, TABLED_SCORE_WORK = 200, NODE_WORK = 40;
 
 /* Ways to decide the terms so far. Those with one `blocked` and `room` have the same future. */

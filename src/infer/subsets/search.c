@@ -16,8 +16,9 @@ enum {
 };
 
 static const double WANTED_ERROR = CR_AGREEMENT / 4;
-/* In multiplications. No round starts after MOST_WORK, which takes two cores about ten seconds. */
-static const double MOST_WORK = 5e11, WORK_OF_A_SLICE = 1e9, WORK_OF_A_MODEL = 3000;
+/* In multiplications. No round starts after MOST_WORK, which takes two cores about half a minute.
+ */
+static const double MOST_WORK = 2e12, WORK_OF_A_SLICE = 1e9, WORK_OF_A_MODEL = 3000;
 
 typedef struct {
     cr_chain chain;
@@ -97,7 +98,7 @@ static bool assess(const search *job, cr_findings *out) {
     }
     for (int c = 0; c < CR_CHAINS; c++) work += job->runners[c].work;
     /* Chains that do not yet agree get longer. */
-    double allowed = worst > CR_AGREEMENT ? MOST_WORK : MOST_WORK / 8;
+    double allowed = worst > CR_AGREEMENT ? MOST_WORK : MOST_WORK / 32;
     return work > allowed || (job->sweeps >= ENOUGH_SWEEPS && worst <= WANTED_ERROR);
 }
 
