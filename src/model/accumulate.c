@@ -61,19 +61,16 @@ static credo_status commit(void *context, int worker, credo_error *err) {
     return own->sums ? self->accumulator->drain(self->total, own->sums, err) : CREDO_OK;
 }
 
-credo_status cr_accumulate(const cr_accumulator *accumulator, credo_model *model,
-                           const credo_model *previous, credo_table *table, double forget,
-                           const credo_run *run, cr_scan_totals *totals, credo_error *err) {
-    const cr_store *store = model->family->store;
-    const cr_design_info *about = cr_design_about(model->design);
-    CR_TRY(previous ? store->merge(&model->state, model->design, previous->state, NULL, err)
-                    : accumulator->create(&about->shape, &model->state, err));
+credo_status cr_accumulate_into(const cr_accumulator *accumulator, void *total, void **sums,
+                                cr_design *design, credo_table *table, double forget,
+                                const credo_run *run, cr_scan_totals *totals, credo_error *err) {
     int workers = cr_workers(run);
-    pass self = {accumulator, about, model->state, calloc((size_t)workers, sizeof(worker_sums)),
-                 log(forget)};
+    pass self = {accumulator, cr_design_about(design), total,
+                 calloc((size_t)workers, sizeof(worker_sums)), log(forget)};
     if (!self.workers) return cr_no_memory(err);
+    for (int i = 0; i < workers; i++) self.workers[i].sums = sums[i];
     cr_block_scan scan = {.response = true,
-                          .keep_gaps = model->family->keeps_gaps,
+                          .keep_gaps = accumulator->keep_gaps,
                           .optimistic = accumulator->optimistic && forget == 1,
                           .batch_rows = accumulator->batch_rows,
                           .visit = visit,
@@ -81,11 +78,30 @@ credo_status cr_accumulate(const cr_accumulator *accumulator, credo_model *model
                           .context = &self,
                           .workers = workers,
                           .run = run};
-    credo_status status = cr_design_scan(model->design, table, &scan, totals, err);
+    credo_status status = cr_design_scan(design, table, &scan, totals, err);
     for (int i = 0; i < workers; i++) {
-        if (self.workers[i].sums) store->free(self.workers[i].sums);
+        sums[i] = self.workers[i].sums;
         free(self.workers[i].counts);
     }
     free(self.workers);
+    return status;
+}
+
+credo_status cr_accumulate(const cr_accumulator *accumulator, credo_model *model,
+                           const credo_model *previous, credo_table *table, double forget,
+                           const credo_run *run, cr_scan_totals *totals, credo_error *err) {
+    const cr_store *store = model->family->store;
+    const cr_design_info *about = cr_design_about(model->design);
+    CR_TRY(previous ? store->merge(&model->state, model->design, previous->state, NULL, err)
+                    : accumulator->create(&about->shape, &model->state, err));
+    credo_run fixed = CR_OPTIONS(credo_run, run);
+    fixed.threads = cr_workers(run);
+    void **sums = calloc((size_t)fixed.threads, sizeof *sums);
+    if (!sums) return cr_no_memory(err);
+    credo_status status = cr_accumulate_into(accumulator, model->state, sums, model->design, table,
+                                             forget, &fixed, totals, err);
+    for (int i = 0; i < fixed.threads; i++)
+        if (sums[i]) store->free(sums[i]);
+    free(sums);
     return status;
 }

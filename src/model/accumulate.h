@@ -13,11 +13,18 @@ typedef struct {
     void (*discount)(void *sums, double factor);
     size_t batch_rows;
     bool optimistic; /* `add` takes unchecked blocks. */
+    bool keep_gaps;  /* It takes rows with gaps in predictors. */
 } cr_accumulator;
 
 /* A store's `learn`, for a state that such sums make up. */
 credo_status cr_accumulate(const cr_accumulator *accumulator, credo_model *model,
                            const credo_model *previous, credo_table *table, double forget,
                            const credo_run *run, cr_scan_totals *totals, credo_error *err);
+
+/* The pass alone, into `total`. `sums` has a place for each of cr_workers(run): those that are NULL
+ * are created as needed, and the caller frees them all. */
+credo_status cr_accumulate_into(const cr_accumulator *accumulator, void *total, void **sums,
+                                cr_design *design, credo_table *table, double forget,
+                                const credo_run *run, cr_scan_totals *totals, credo_error *err);
 
 #endif

@@ -148,6 +148,12 @@ credo_status cr_model_learn(const cr_family *family, credo_strings formulas, cre
 /* The second half. Fails if no group can be fitted. */
 credo_status cr_model_solve(credo_model *model, const credo_run *run, credo_error *err);
 
+/* Its steps, in `arena`: the groups without their layouts, and a group's layout for one formula. */
+credo_status cr_find_groups(const credo_model *model, cr_arena *arena, cr_group **out,
+                            size_t *count, credo_error *err);
+credo_status cr_group_layout(const credo_model *model, const cr_group *group, size_t formula,
+                             cr_arena *arena, const cr_layout **out, credo_error *err);
+
 /* As cr_model_solve(), from what the family's pack_fit wrote. */
 credo_status cr_model_restore(credo_model *model, const double *packed, size_t count,
                               credo_error *err);

@@ -5,11 +5,12 @@
 
 enum { GROUPS_PER_CHUNK = 32 };
 
-static credo_status find_groups(credo_model *model, credo_error *err) {
+credo_status cr_find_groups(const credo_model *model, cr_arena *arena, cr_group **out,
+                            size_t *count, credo_error *err) {
     const cr_design_info *about = cr_design_about(model->design);
     CR_TRY(cr_require_rows(model, err));
     size_t n_groups = about->by ? cr_levels_count(about->groups) : 1;
-    cr_group *groups = CR_NEW(&model->arena, cr_group, n_groups);
+    cr_group *groups = CR_NEW(arena, cr_group, n_groups);
     if (!groups) return cr_no_memory(err);
     for (int32_t part = 0, parts = (int32_t)cr_design_parts(model->design); part < parts; part++) {
         int32_t code = 0, class_code;
@@ -18,8 +19,8 @@ static credo_status find_groups(credo_model *model, credo_error *err) {
     }
     for (size_t i = 0; about->by && i < n_groups; i++)
         groups[i].name = cr_levels_name(about->groups, (int32_t)i).data;
-    model->groups = groups;
-    model->n_groups = n_groups;
+    *out = groups;
+    *count = n_groups;
     return CREDO_OK;
 }
 
@@ -37,14 +38,19 @@ static bool group_has(const void *context, int32_t part, size_t segment, int32_t
     return false;
 }
 
+credo_status cr_group_layout(const credo_model *model, const cr_group *group, size_t formula,
+                             cr_arena *arena, const cr_layout **out, credo_error *err) {
+    group_occupancy occupancy = {model->family->store->occupancy(model->state), group};
+    return cr_layout_create(model->design, formula, (cr_occupancy){group_has, &occupancy},
+                            CR_ANY_PART, arena, out, err);
+}
+
 static credo_status lay_out(const credo_model *model, cr_group *group, const cr_layout *previous,
                             cr_arena *arena, credo_error *err) {
     bool no_factors = cr_design_about(model->design)->shape.n_segments == 1;
     group->layout = previous;
     if (previous && no_factors) return CREDO_OK;
-    group_occupancy occupancy = {model->family->store->occupancy(model->state), group};
-    return cr_layout_create(model->design, 0, (cr_occupancy){group_has, &occupancy}, CR_ANY_PART,
-                            arena, &group->layout, err);
+    return cr_group_layout(model, group, 0, arena, &group->layout, err);
 }
 
 typedef struct {
@@ -101,7 +107,7 @@ static credo_status solve_groups(credo_model *model, const credo_run *run, credo
 }
 
 credo_status cr_model_solve(credo_model *model, const credo_run *run, credo_error *err) {
-    CR_TRY(find_groups(model, err));
+    CR_TRY(cr_find_groups(model, &model->arena, &model->groups, &model->n_groups, err));
     if (model->groups[0].name) return solve_groups(model, run, err);
     CR_TRY(lay_out(model, model->groups, NULL, &model->arena, err));
     return model->family->solve(model, model->groups, run, &model->arena, err);
@@ -117,7 +123,7 @@ credo_status cr_model_restore(credo_model *model, const double *packed, size_t c
                               credo_error *err) {
     if (!model->family->unpack_fit || cr_design_about(model->design)->by)
         return cr_fail(err, CREDO_EDATA, "it holds a fit that its family does not keep");
-    CR_TRY(find_groups(model, err));
+    CR_TRY(cr_find_groups(model, &model->arena, &model->groups, &model->n_groups, err));
     CR_TRY(lay_out(model, model->groups, NULL, &model->arena, err));
     return model->family->unpack_fit(model, model->groups, packed, count, &model->arena, err);
 }

@@ -26,7 +26,7 @@ static credo_status learn(credo_model *model, const credo_model *previous, credo
                           double forget, const credo_run *run, cr_scan_totals *totals,
                           credo_error *err) {
     size_t batch_rows = cr_summary_batch_rows(&cr_design_about(model->design)->shape);
-    cr_accumulator accumulator = {create, add, drain, discount, batch_rows, true};
+    cr_accumulator accumulator = {create, add, drain, discount, batch_rows, true, false};
     return cr_accumulate(&accumulator, model, previous, table, forget, run, totals, err);
 }
 
