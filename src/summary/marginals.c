@@ -105,7 +105,8 @@ credo_status cr_marginals_add(cr_marginals *m, cr_block *block, credo_error *err
         mass = m->mass;
     }
     if (!count_rows(m, block, mass)) return cr_no_memory(err);
-    cr_marginal_rows rows = {block->rows, m->width, block->segments[0].values, mass, block->parts, m->strips};
+    cr_marginal_rows rows = {block->rows, m->width,     block->segments[0].values,
+                             mass,        block->parts, m->strips};
     /* What was added need not be undone: the second look at an infinity ends the scan. */
     if (!m->kernels->add(&rows)) block->recheck = true;
     return CREDO_OK;
@@ -279,7 +280,8 @@ static bool unpack_part(cr_marginals *m, size_t n_parts, const size_t *n_cells, 
     for (size_t s = 0; s < m->n_segments; s++) {
         int32_t cells = (int32_t)take(in, s == 0, s == 0 ? 1 : (double)n_cells[s]);
         for (int32_t cell = 0; cell < cells; cell++)
-            if (!add_weight(&m->parts[part].tallies[s], cell, take(in, s == 0 ? DBL_TRUE_MIN : 0, DBL_MAX)))
+            if (!add_weight(&m->parts[part].tallies[s], cell,
+                            take(in, s == 0 ? DBL_TRUE_MIN : 0, DBL_MAX)))
                 return false;
     }
     return true;

@@ -1,0 +1,160 @@
+/* What the Gram kernels share. They copy a panel of rows into aligned columns and take dot products
+ * of those, a tile of columns at a time: vectors run down the rows, so no width wastes lanes. */
+#ifndef CR_KERNELS_GRAM_PANEL_H
+#define CR_KERNELS_GRAM_PANEL_H
+
+#include "kernels/gram.h"
+#include "kernels/vector.h"
+
+#define UNROLLED _Pragma("GCC unroll 32")
+
+enum {
+    STRIDE =
+        CR_PANEL_ROWS + 8, /* Of a panel's columns; the extra line spreads them over a cache. */
+    STRIP_COLUMNS = 6,
+    CACHED_COLUMNS =
+        210, /* So many stay in the second-level cache. Every tile's side divides it. */
+    MOST_LINES = 6144
+};
+
+/* Lines of memory that the next panel will read, to fetch while this one is multiplied. */
+typedef struct {
+    const char *const *next, *const *end;
+    size_t per_step;
+} cr_lookahead;
+
+/* The layout of `scratch`. Rows past the last are zero up to a whole vector. */
+typedef struct {
+    double weights[STRIDE], counts[STRIDE];
+    double strip[STRIP_COLUMNS * STRIDE]; /* Some columns times the weights. */
+    const char *lines[MOST_LINES];
+    double columns[]; /* The constant, then the views. Room for other uses follows. */
+} cr_panel;
+
+CR_INLINE size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+CR_INLINE size_t whole_vectors(size_t n) { return (n + CR_LANES - 1) / CR_LANES * CR_LANES; }
+CR_INLINE bool is_weighted(const cr_gram_rows *rows) { return rows->weights || rows->counts; }
+
+/* Of row i of a tile. */
+CR_INLINE int row_length(bool diagonal, int i, int side) { return diagonal ? i + 1 : side; }
+
+CR_INLINE double *after_columns(cr_panel *panel, const cr_gram_rows *rows) {
+    return panel->columns + (rows->n_views + 1) * STRIDE;
+}
+
+/* The first n lanes, or all of them. Memory beyond is not touched, and reads as zero. */
+CR_INLINE cr_vec load_some(const double *from, size_t n) {
+    if (n >= CR_LANES) return cr_load(from);
+#if CR_LANES == 8
+    return _mm512_maskz_loadu_pd((1U << n) - 1, from);
+#elif CR_LANES == 4
+    return _mm256_maskload_pd(from, (__m256i)((cr_ivec){0, 1, 2, 3} < (int64_t)n));
+#else
+    return (cr_vec){*from, 0};
+#endif
+}
+
+CR_INLINE void store_some(double *to, cr_vec value, size_t n) {
+    if (n >= CR_LANES) return cr_store(to, value);
+#if CR_LANES == 8
+    _mm512_mask_storeu_pd(to, (1U << n) - 1, value);
+#elif CR_LANES == 4
+    _mm256_maskstore_pd(to, (__m256i)((cr_ivec){0, 1, 2, 3} < (int64_t)n), value);
+#else
+    *to = value[0];
+#endif
+}
+
+CR_INLINE bool any_lane(cr_ivec mask) {
+    int64_t any = 0;
+    UNROLLED for (int lane = 0; lane < CR_LANES; lane++) any |= mask[lane];
+    return any != 0;
+}
+
+/* The sums of neighbouring lanes of a, then of b. */
+CR_INLINE cr_vec fold(cr_vec a, cr_vec b) {
+#if CR_LANES == 8
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14) +
+           __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+#elif CR_LANES == 4
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6) + __builtin_shufflevector(a, b, 1, 3, 5, 7);
+#else
+    return __builtin_shufflevector(a, b, 0, 2) + __builtin_shufflevector(a, b, 1, 3);
+#endif
+}
+
+/* Folds n vectors, a constant number, until lane k of the array is the total of vector k. */
+CR_INLINE void total_each(cr_vec *vectors, int n) {
+    UNROLLED for (int lanes = CR_LANES; lanes > 1; lanes /= 2) {
+        UNROLLED for (int k = 0; k < n; k += 2) vectors[k / 2] =
+            fold(vectors[k], vectors[k + 1 < n ? k + 1 : k]);
+        n = (n + 1) / 2;
+    }
+}
+
+CR_INLINE double total(cr_vec value) {
+    total_each(&value, 1);
+    return value[0];
+}
+
+/* A vector of double-doubles. */
+typedef struct {
+    cr_vec hi, lo;
+} wide;
+
+CR_INLINE wide two_sum(cr_vec a, cr_vec b) {
+    cr_vec sum = a + b, b_part = sum - a;
+    return (wide){sum, (a - (sum - b_part)) + (b - b_part)};
+}
+
+/* a * b - product, exactly, where product is a * b rounded (Dekker 1971). */
+CR_INLINE cr_vec product_error(cr_vec a, cr_vec b, cr_vec product) {
+#if CR_FUSED
+    return cr_madd(a, b, -product);
+#else
+    cr_vec a_up = a * (0x1p27 + 1), a_hi = a_up - (a_up - a), a_lo = a - a_hi;
+    cr_vec b_up = b * (0x1p27 + 1), b_hi = b_up - (b_up - b), b_lo = b - b_hi;
+    return (((a_hi * b_hi - product) + a_hi * b_lo) + a_lo * b_hi) + a_lo * b_lo;
+#endif
+}
+
+/* How many lines a loop of `steps` should fetch at each. */
+CR_INLINE size_t fetch_rate(const cr_lookahead *ahead, size_t steps) {
+    size_t left = (size_t)(ahead->end - ahead->next);
+    return left >= steps * ahead->per_step ? ahead->per_step : left >= steps;
+}
+
+CR_INLINE const char *const *fetch(const char *const *next, size_t count) {
+    for (size_t k = 0; k < count; k++) __builtin_prefetch(*next++, 0, 2);
+    return next;
+}
+
+#define cr_pack_panel CR_KERNELS(cr_pack_panel)
+#define cr_look_ahead CR_KERNELS(cr_look_ahead)
+#define cr_trace_underflow CR_KERNELS(cr_trace_underflow)
+#define cr_gram_exact CR_KERNELS(cr_gram_exact)
+#define cr_lay_rows CR_KERNELS(cr_lay_rows)
+#define cr_add_cells CR_KERNELS(cr_add_cells)
+#define cr_add_pairs CR_KERNELS(cr_add_pairs)
+#define cr_add_sums CR_KERNELS(cr_add_sums)
+#define cr_add_multiple CR_KERNELS(cr_add_multiple)
+#define cr_add_moved CR_KERNELS(cr_add_moved)
+
+/* Copies the first rows, as many as fit. `shift` and `tally` may be NULL. */
+void cr_pack_panel(const cr_gram_rows *rows, const double *shift, cr_panel *panel, cr_tally *tally);
+
+/* For the rows after the first panel, spread over about `steps`. */
+cr_lookahead cr_look_ahead(const cr_gram_rows *rows, size_t steps, cr_panel *panel);
+
+/* Makes a zero on the diagonal positive, unless the panel's column is zero too. */
+void cr_trace_underflow(const cr_panel *panel, size_t n, size_t length, double *triangle);
+
+__typeof__(*(cr_gram_kernels){0}.exact) cr_gram_exact;
+__typeof__(*(cr_gram_kernels){0}.lay_rows) cr_lay_rows;
+__typeof__(*(cr_gram_kernels){0}.add_cells) cr_add_cells;
+__typeof__(*(cr_gram_kernels){0}.add_pairs) cr_add_pairs;
+__typeof__(*(cr_gram_kernels){0}.add) cr_add_sums;
+__typeof__(*(cr_gram_kernels){0}.add_multiple) cr_add_multiple;
+__typeof__(*(cr_gram_kernels){0}.add_moved) cr_add_moved;
+
+#endif

@@ -1,0 +1,243 @@
+/* Adding a block: its rows are sorted by part, and each part's go the plain way or the exact. */
+#include "base/error.h"
+#include "summary/store.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Fewer rows than this go the exact way, which then costs next to nothing. */
+enum { FEWEST_PLAIN_ROWS = 2048 };
+
+/* Plain sums are kept if the rows' own Gram matrix, scaled to a unit diagonal, has no smaller
+ * eigenvalue. Their rounding is then at most about 1e-10 of those rows' squares in every direction,
+ * and so of the squares of any table that the rows are part of. */
+#define LEAST_EIGENVALUE 0x1p-20
+
+typedef struct cr_workspace {
+    size_t n_views;
+    cr_view *views; /* Of all the segments, in order. */
+    double *scratch;
+    cr_record *fresh; /* The part's record of the rows in hand. */
+    cr_summary *trial;
+    uint32_t *order, *present, *ends; /* See sort_rows(). */
+    size_t order_capacity, present_capacity, ends_capacity;
+} workspace;
+
+void cr_workspace_free(workspace *work) {
+    if (!work) return;
+    cr_summary_free(work->trial);
+    free(work->order);
+    free(work->present);
+    free(work->ends);
+    free(work->scratch);
+}
+
+static size_t count_views(const cr_shape *shape) {
+    size_t count = 0;
+    for (size_t s = 0; s < shape->n_segments; s++) count += shape->widths[s];
+    return count;
+}
+
+static bool make_workspace(cr_summary *summary) {
+    cr_arena *arena = &summary->arena;
+    size_t n_views = count_views(&summary->shape);
+    size_t fresh_size =
+        sizeof(cr_record) + cr_record_length(&summary->shape, 0, 0) * sizeof(double);
+    workspace *work = CR_NEW(arena, workspace, 1);
+    cr_view *views = CR_NEW(arena, cr_view, n_views);
+    cr_record *fresh = cr_arena_alloc(arena, 1, fresh_size);
+    /* Not from the arena: to zero it would take longer than a small table does. */
+    size_t size = (summary->kernels->scratch_size(n_views) / 8 + 1) * 64;
+    double *scratch = arena->failed ? NULL : aligned_alloc(64, size);
+    if (!scratch) return false;
+    cr_advise_huge(scratch, size);
+    fresh->size = (uint32_t)cr_record_size(&summary->shape, 0, 0);
+    *work = (workspace){.n_views = n_views, .views = views, .scratch = scratch, .fresh = fresh};
+    summary->workspace = work;
+    return true;
+}
+
+size_t cr_summary_batch_rows(const cr_shape *shape) {
+    size_t n = count_views(shape) + shape->n_segments;
+    /* Long enough to pay for the test of conditioning, and to give each of many parts some rows. */
+    size_t rows = (shape->has_parts ? 1 << 21 : 1 << 18) / n;
+    if (rows < 8192) rows = 8192;
+    if (rows < 6 * n) rows = 6 * n;
+    return rows / CR_PANEL_ROWS * CR_PANEL_ROWS;
+}
+
+static size_t row_at(const cr_gram_rows *rows, size_t r) {
+    return rows->index ? rows->index[rows->first + r] : rows->first + r;
+}
+
+/* Completes work->fresh, whose sums are set, and adds it to the part. */
+static credo_status add_fresh(cr_summary *summary, int32_t part, const cr_gram_rows *rows,
+                              cr_tally tally, credo_error *err) {
+    cr_record *fresh = summary->workspace->fresh;
+    cr_part_totals *totals = cr_totals(fresh);
+    totals->rows = rows->weights ? cr_dd_of(tally.counts) : cr_sums_get(cr_record_sums(fresh), 0);
+    totals->log_weights = cr_dd_of(tally.log_weights);
+    return cr_merge_part(summary, part, fresh, err);
+}
+
+static double median(double a, double b, double c) {
+    double low = a < b ? a : b, high = a < b ? b : a;
+    return c < low ? low : c > high ? high : c;
+}
+
+/* Sums the rows into work->fresh in plain doubles, and says whether that was accurate enough. A
+ * poor shift fails the test as any other near dependence does, and so does a NaN. */
+static bool sum_plainly(cr_summary *summary, const cr_gram_rows *rows, cr_tally *tally) {
+    workspace *work = summary->workspace;
+    double *triangle = work->fresh->data, *shift = cr_totals(work->fresh)->shift;
+    for (size_t j = 0; j < rows->n_views; j++) {
+        cr_view view = rows->views[j];
+        shift[j] = median(cr_at(view, row_at(rows, 0)), cr_at(view, row_at(rows, 1)),
+                          cr_at(view, row_at(rows, 2)));
+    }
+    memset(triangle, 0, 2 * sizeof *triangle * work->fresh->size);
+    summary->kernels->plain(rows, shift, work->scratch, triangle, tally);
+    return summary->kernels->well_conditioned(rows->n_views + 1, triangle, LEAST_EIGENVALUE,
+                                              work->scratch);
+}
+
+/* Finds each row's record for segments s and t. */
+static bool find_records(cr_summary *summary, const cr_block *block, const cr_gram_rows *rows,
+                         cr_key key, cr_slot *slots) {
+    const int32_t *s_cells = block->segments[key.s].cells, *t_cells = block->segments[key.t].cells;
+    for (size_t r = 0; r < rows->count && r < CR_PANEL_ROWS; r++) {
+        key.s_cell = s_cells[row_at(rows, r)];
+        key.t_cell = key.t ? t_cells[row_at(rows, r)] : 0;
+        if (!(slots[r] = cr_need_record(summary, key))) return false;
+    }
+    return true;
+}
+
+/* Adds the panel that was just added to the part to its cells and pairs too. */
+static credo_status add_members(cr_summary *summary, const cr_block *block, int32_t part,
+                                const cr_gram_rows *rows, credo_error *err) {
+    const cr_gram_kernels *kernels = summary->kernels;
+    const size_t *widths = summary->shape.widths;
+    double *scratch = summary->workspace->scratch;
+    cr_slot slots[CR_PANEL_ROWS];
+    kernels->lay_rows(rows, widths[0], scratch, summary->move);
+    cr_view_range left = {0, widths[0]};
+    for (size_t s = 1; s < summary->shape.n_segments; s++) {
+        left = (cr_view_range){left.first + left.width, widths[s]};
+        cr_view_range right = {0};
+        for (size_t t = 0; t < s; t++) {
+            right = (cr_view_range){right.first + right.width, widths[t]};
+            if (!find_records(summary, block, rows, (cr_key){part, s, t, 0, 0}, slots))
+                return cr_no_memory(err);
+            cr_targets targets = {cr_record_at(summary, 0)->data, slots};
+            if (t == 0)
+                kernels->add_cells(rows, widths[0], scratch, left, targets);
+            else
+                kernels->add_pairs(rows, scratch, left, right, targets);
+        }
+    }
+    return CREDO_OK;
+}
+
+static credo_status refuse_values(const cr_gram_rows *rows, credo_error *err) {
+    double largest = 0;
+    for (size_t r = 0; r < rows->count && r < CR_PANEL_ROWS; r++) {
+        for (size_t j = 0; j < rows->n_views; j++) {
+            double value = cr_at(rows->views[j], row_at(rows, r));
+            if (fabs(value) > fabs(largest) || isnan(value)) largest = value;
+        }
+    }
+    return cr_fail(err, CREDO_EDATA,
+                   "values such as %g are too large to square and sum; rescale their column%s",
+                   largest, rows->weights || rows->counts ? ", or the weights or counts" : "");
+}
+
+static credo_status add_part(cr_summary *summary, const cr_block *block, int32_t part,
+                             cr_gram_rows rows, credo_error *err) {
+    workspace *work = summary->workspace;
+    /* Factors could explain a column almost perfectly without the test seeing it. */
+    bool has_factors = summary->shape.n_segments > 1;
+    cr_tally tally = {0};
+    if (!has_factors && rows.count >= FEWEST_PLAIN_ROWS && rows.count > rows.n_views &&
+        sum_plainly(summary, &rows, &tally))
+        return add_fresh(summary, part, &rows, tally, err);
+
+    for (;; rows.first += CR_PANEL_ROWS, rows.count -= CR_PANEL_ROWS) {
+        tally = (cr_tally){0};
+        if (!summary->kernels->exact(&rows, summary->shape.widths[0], work->scratch,
+                                     cr_totals(work->fresh)->shift, cr_record_sums(work->fresh),
+                                     &tally))
+            return refuse_values(&rows, err);
+        CR_TRY(add_fresh(summary, part, &rows, tally, err));
+        if (has_factors) CR_TRY(add_members(summary, block, part, &rows, err));
+        if (rows.count <= CR_PANEL_ROWS) return CREDO_OK;
+    }
+}
+
+/* A stable counting sort. It lists the parts that are present, and puts their rows in work->order;
+ * those of part k end at ends[k], which the caller sets back to 0. */
+static bool sort_rows(workspace *work, const cr_block *block, size_t *n_present) {
+    const int32_t *parts = block->parts;
+    int32_t last = 0;
+    size_t rows = block->rows, count = 0;
+    for (size_t r = 0; r < rows; r++) last = parts[r] > last ? parts[r] : last;
+    if (!CR_RESERVE(work->ends, work->ends_capacity, (size_t)last + 1) ||
+        !CR_RESERVE(work->present, work->present_capacity, (size_t)last + 1) ||
+        !CR_RESERVE(work->order, work->order_capacity, rows))
+        return false;
+    uint32_t *ends = work->ends, *order = work->order, *present = work->present, start = 0;
+    for (size_t r = 0; r < rows; r++)
+        if (ends[parts[r]]++ == 0) present[count++] = (uint32_t)parts[r];
+    for (size_t k = 0; k < count; k++) {
+        uint32_t size = ends[present[k]];
+        ends[present[k]] = start;
+        start += size;
+    }
+    for (size_t r = 0; r < rows; r++) order[ends[parts[r]]++] = (uint32_t)r;
+    *n_present = count;
+    return true;
+}
+
+static credo_status add_block(cr_summary *summary, const cr_block *block, credo_error *err) {
+    if (!summary->workspace && !make_workspace(summary)) return cr_no_memory(err);
+    workspace *work = summary->workspace;
+    for (size_t s = 0, j = 0; s < summary->shape.n_segments; s++)
+        for (size_t k = 0; k < summary->shape.widths[s]; k++)
+            work->views[j++] = block->segments[s].values[k];
+    cr_gram_rows rows = {work->n_views,  work->views,  0, block->rows, NULL,
+                         block->weights, block->counts};
+    if (!summary->shape.has_parts || !block->parts) return add_part(summary, block, 0, rows, err);
+
+    size_t n_present;
+    if (!sort_rows(work, block, &n_present)) return cr_no_memory(err);
+    credo_status status = CREDO_OK;
+    for (size_t k = 0, start = 0; k < n_present; k++, start += rows.count) {
+        uint32_t part = work->present[k], *order = work->order + start;
+        rows.count = work->ends[part] - start;
+        work->ends[part] = 0;
+        bool consecutive = order[rows.count - 1] - order[0] == rows.count - 1;
+        rows.index = consecutive ? NULL : order;
+        rows.first = consecutive ? order[0] : 0;
+        if (status == CREDO_OK) status = add_part(summary, block, (int32_t)part, rows, err);
+    }
+    return status;
+}
+
+/* An unchecked block goes into an empty summary, which can be emptied again. */
+credo_status cr_summary_add(cr_summary *summary, cr_block *block, credo_error *err) {
+    if (block->rows == 0) return CREDO_OK;
+    if (!block->unchecked) return add_block(summary, block, err);
+    cr_summary *trial = summary;
+    if (summary->records.used) {
+        if (!summary->workspace && !make_workspace(summary)) return cr_no_memory(err);
+        if (!summary->workspace->trial)
+            CR_TRY(cr_summary_create(&summary->shape, &summary->workspace->trial, err));
+        trial = summary->workspace->trial;
+    }
+    credo_status status = add_block(trial, block, err);
+    if (status == CREDO_OK)
+        return trial == summary ? status : cr_summary_drain(summary, trial, err);
+    cr_summary_clear(trial);
+    block->recheck = status == CREDO_EDATA;
+    return block->recheck ? CREDO_OK : status;
+}

@@ -1,0 +1,126 @@
+/* A summary as an array of doubles. There is a table for each pair of segments (s, t), in the order
+ * (0, 0), (1, 0), (2, 0), (2, 1), (3, 0)...: the number of its records, then the records by
+ * ascending key. A record is its part, its cell in s if s > 0, its cell in t if t > 0, and its data
+ * as store.h describes it. */
+#include "base/error.h"
+#include "summary/store.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_keys(const void *left, const void *right) {
+    const cr_key *a = left, *b = right;
+    if (a->s != b->s) return a->s < b->s ? -1 : 1;
+    if (a->t != b->t) return a->t < b->t ? -1 : 1;
+    if (a->part != b->part) return a->part < b->part ? -1 : 1;
+    if (a->s_cell != b->s_cell) return a->s_cell < b->s_cell ? -1 : 1;
+    return (a->t_cell > b->t_cell) - (a->t_cell < b->t_cell);
+}
+
+static size_t key_length(size_t s, size_t t) { return 1 + (s > 0) + (t > 0); }
+
+static void pack_table(const cr_summary *summary, const cr_key *keys, size_t count,
+                       cr_buffer *out) {
+    cr_buffer_add(out, &(double){(double)count}, sizeof(double));
+    for (const cr_key *key = keys; key < keys + count; key++) {
+        double codes[] = {key->part, key->s_cell, key->t_cell};
+        cr_buffer_add(out, codes, key_length(key->s, key->t) * sizeof(double));
+        cr_buffer_add(out, cr_record_at(summary, cr_find_record(summary, *key))->data,
+                      cr_record_length(&summary->shape, key->s, key->t) * sizeof(double));
+    }
+}
+
+void cr_summary_pack(const cr_summary *summary, cr_buffer *out) {
+    size_t count = 0;
+    cr_key *keys =
+        malloc((summary->records.n_hashed + summary->records.parts_capacity + 1) * sizeof *keys);
+    if (!keys) {
+        out->failed = true;
+        return;
+    }
+    for (cr_slot slot = 0; (slot = cr_next_record(summary, slot));)
+        keys[count++] = cr_record_at(summary, slot)->key;
+    qsort(keys, count, sizeof *keys, compare_keys);
+    for (size_t s = 0, end = 0; s < summary->shape.n_segments; s++) {
+        for (size_t t = 0; t < s || t == 0; t++) {
+            size_t start = end;
+            while (end < count && keys[end].s == s && keys[end].t == t) end++;
+            pack_table(summary, keys + start, end - start, out);
+        }
+    }
+    free(keys);
+}
+
+typedef struct {
+    const double *next, *end;
+    size_t n_parts;
+    const size_t *n_cells;
+} reader;
+
+/* Reads a whole number below `limit`. */
+static bool read_code(reader *in, size_t limit, int32_t *code) {
+    if (in->next == in->end) return false;
+    double value = *in->next++;
+    if (!(value >= 0 && value < (double)limit && value < INT32_MAX)) return false;
+    *code = (int32_t)value;
+    return *code == value;
+}
+
+/* Whether the part, and for a pair both cells, came earlier. */
+static bool has_owners(const cr_summary *summary, cr_key key) {
+    if (key.t == 0) return key.s == 0 || cr_find_record(summary, (cr_key){.part = key.part});
+    return cr_find_record(summary, (cr_key){key.part, key.s, 0, key.s_cell, 0}) &&
+           cr_find_record(summary, (cr_key){key.part, key.t, 0, key.t_cell, 0});
+}
+
+static bool is_sound(cr_record *record, size_t length, size_t width) {
+    for (size_t i = 0; i < length; i++)
+        if (!isfinite(record->data[i])) return false;
+    for (size_t i = 0; record->key.s == 0 && i <= width; i++)
+        if (record->data[cr_packed(i, i)] < -CR_LEAST_SQUARE) return false;
+    return record->data[0] >= 0 && (record->key.s > 0 || cr_totals(record)->rows.hi >= 0);
+}
+
+static credo_status damaged(credo_error *err) {
+    return cr_fail(err, CREDO_EDATA, "the summary of the rows is damaged; fit the model again");
+}
+
+static credo_status unpack_table(cr_summary *summary, reader *in, size_t s, size_t t,
+                                 credo_error *err) {
+    int32_t count;
+    if (!read_code(in, SIZE_MAX, &count)) return damaged(err);
+    size_t length = cr_record_length(&summary->shape, s, t);
+    for (cr_key previous = {-1, s, t, 0, 0}, key = previous; count--; previous = key) {
+        bool readable = read_code(in, in->n_parts, &key.part) &&
+                        (s == 0 || read_code(in, in->n_cells[s], &key.s_cell)) &&
+                        (t == 0 || read_code(in, in->n_cells[t], &key.t_cell)) &&
+                        length <= (size_t)(in->end - in->next);
+        if (!readable || compare_keys(&previous, &key) >= 0 || !has_owners(summary, key))
+            return damaged(err);
+        cr_slot slot = cr_need_record(summary, key);
+        if (!slot) return cr_no_memory(err);
+        cr_record *record = cr_record_at(summary, slot);
+        memcpy(record->data, in->next, length * sizeof(double));
+        in->next += length;
+        if (!is_sound(record, length, summary->shape.widths[0])) return damaged(err);
+    }
+    return CREDO_OK;
+}
+
+static credo_status unpack_tables(cr_summary *summary, reader *in, credo_error *err) {
+    for (size_t s = 0; s < summary->shape.n_segments; s++)
+        for (size_t t = 0; t < s || t == 0; t++) CR_TRY(unpack_table(summary, in, s, t, err));
+    return in->next == in->end ? CREDO_OK : damaged(err);
+}
+
+credo_status cr_summary_unpack(const cr_shape *shape, size_t n_parts, const size_t *n_cells,
+                               const double *packed, size_t count, cr_summary **out,
+                               credo_error *err) {
+    CR_TRY(cr_summary_create(shape, out, err));
+    reader in = {packed, packed + count, n_parts, n_cells};
+    credo_status status = count ? unpack_tables(*out, &in, err) : damaged(err);
+    if (status == CREDO_OK) return status;
+    cr_summary_free(*out);
+    *out = NULL;
+    return status;
+}
