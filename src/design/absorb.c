@@ -65,10 +65,6 @@ static credo_status check_roles(const cr_design *one, const cr_design *other, cr
     return CREDO_OK;
 }
 
-static bool is_blank(const cr_design *design) {
-    return design->no_rows && design->info.provisional;
-}
-
 static credo_status check_formulas(const matching *m) {
     const cr_design *into = m->into, *from = m->from;
     if (into->classes != from->classes || into->info.formulas.count != from->info.formulas.count)
@@ -77,7 +73,8 @@ static credo_status check_formulas(const matching *m) {
     CR_TRY(check_roles(from, into, m->err));
     for (size_t f = 0; f < into->info.formulas.count; f++) {
         /* With no rows, `.` could not tell labels from factors. */
-        if (is_blank(from) && !strcmp(into->info.formulas.items[f], from->info.formulas.items[f]))
+        if (cr_is_blank(from) &&
+            !strcmp(into->info.formulas.items[f], from->info.formulas.items[f]))
             continue;
         CR_TRY(check_terms(m, into, from, f));
         CR_TRY(check_terms(m, from, into, f));
@@ -225,7 +222,7 @@ credo_status cr_design_absorb(cr_design *into, const cr_design *from, cr_arena *
     if (arena->failed) return cr_no_memory(err);
     *mapping = (cr_mapping){segments, NULL, 0};
     CR_TRY(check_formulas(&m));
-    if (is_blank(from)) return CREDO_OK;
+    if (cr_is_blank(from)) return CREDO_OK;
     CR_TRY(match_features(&m));
     for (size_t f = 0; f < n_features; f++) CR_TRY(take_feature(&m, f));
     CR_TRY(map_segments(&m, segments));

@@ -19,7 +19,7 @@ typedef struct {
     cr_arena scratch;
     cr_finder finder;
     column_use *uses;
-    bool pi_is_column;
+    bool pi_is_column, inherits_dot;
 } creation;
 
 static int32_t input_named(const cr_design *design, const char *name) {
@@ -38,8 +38,8 @@ static credo_status note_name(creation *c, const char *name, bool taken) {
 static credo_status note_names(creation *c, const cr_node *node, bool taken) {
     if (node->kind == CR_NODE_NAME && (c->pi_is_column || strcmp(node->name, "pi") != 0)) {
         credo_status status = note_name(c, node->name, taken);
-        /* A shard may lack a column that the formula only removes from another model's `.`. */
-        if (status == CREDO_EARG && c->spec->like) return CREDO_OK;
+        /* The formula may only remove it, from a `.` that is settled. If not, the scan fails. */
+        if (status == CREDO_EARG && c->inherits_dot) return CREDO_OK;
         if (status == CREDO_EARG) cr_point_at(node, c->err);
         return status;
     }
@@ -66,10 +66,9 @@ static credo_status note_uses(creation *c, const cr_design *design) {
 
 static credo_status choose_dot(creation *c, cr_design *design) {
     const cr_design *like = c->spec->like;
-    bool inherit = like && like->has_dot && !(like->no_rows && like->info.provisional);
     credo_strings names = c->table->columns;
     cr_arena *arena = &design->arena;
-    if (inherit) {
+    if (c->inherits_dot) {
         design->dot = cr_arena_strings(arena, like->dot);
         design->labels = cr_arena_strings(arena, like->labels);
         return arena->failed ? cr_no_memory(c->err) : CREDO_OK;
@@ -153,6 +152,7 @@ static credo_status create(creation *c, cr_design **out) {
     if (!c->uses) return cr_no_memory(c->err);
     for (size_t i = 0; i < names.count; i++) c->pi_is_column |= !strcmp(names.items[i], "pi");
     if (like) c->pi_is_column = like->pi_is_column;
+    c->inherits_dot = like && like->has_dot && !cr_is_blank(like);
     bool found_labels = false;
     CR_TRY(draft(c, out, &found_labels));
     if (found_labels) {

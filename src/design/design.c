@@ -5,7 +5,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_NAMES_NOTED = 10 };
+enum {
+    MOST_NAMES_NOTED = 10,
+    MOST_EFFORT = 200 * 1000 * 1000,
+    MOST_TERMS_MET = 20 * CR_MOST_COLUMNS
+};
+
+credo_status cr_spend(cr_design *design, size_t effort, credo_error *err) {
+    design->effort += effort;
+    if (design->effort <= MOST_EFFORT && design->term_keys.count <= MOST_TERMS_MET) return CREDO_OK;
+    return cr_fail(err, CREDO_EARG, "the formula is too large to expand; use fewer terms");
+}
 
 credo_status cr_too_many_columns(const char *culprit, credo_error *err) {
     return cr_fail(err, CREDO_EARG,
@@ -144,10 +154,13 @@ void cr_design_free(cr_design *design) {
         cr_levels_free(design->features[f].factor.levels);
     for (size_t s = 0; design->segments && s < design->segment_keys.count; s++)
         cr_keys_free(&design->segments[s].crossing.cells);
-    cr_keys *all[] = {&design->input_keys,   &design->variable_keys, &design->term_keys,
-                      &design->feature_keys, &design->segment_keys,  &design->value_keys,
-                      &design->parts.cells};
-    for (size_t i = 0; i < CR_COUNT(all); i++) cr_keys_free(all[i]);
+    cr_keys_free(&design->input_keys);
+    cr_keys_free(&design->variable_keys);
+    cr_keys_free(&design->term_keys);
+    cr_keys_free(&design->feature_keys);
+    cr_keys_free(&design->segment_keys);
+    cr_keys_free(&design->value_keys);
+    cr_keys_free(&design->parts.cells);
     free(design->inputs);
     free(design->variables);
     pthread_mutex_destroy(&design->lock);

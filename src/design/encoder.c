@@ -51,29 +51,10 @@ cr_encoder *cr_encoder_create(cr_design *design, const cr_reader *reader,
 
 void cr_encoder_free(cr_encoder *e) {
     if (!e) return;
-    for (size_t i = 0; i < count_caches(e->design); i++) {
-        if (!e->caches[i].codes) continue;
-        cr_keys_free(&e->caches[i].keys);
-        free(e->caches[i].codes);
-    }
+    for (size_t i = 0; i < count_caches(e->design); i++) free(e->caches[i].entries);
     cr_scratch_free(&e->computed);
     cr_scratch_free(&e->assembled);
     cr_arena_free(&e->arena);
-}
-
-static inline bool recall(const cr_cache *cache, const void *key, size_t size, int32_t *code) {
-    int32_t found = cr_keys_find(&cache->keys, key, size);
-    if (found != CR_GAP) *code = cache->codes[found];
-    return found != CR_GAP;
-}
-
-static credo_status remember(cr_cache *cache, const void *key, size_t size, int32_t code,
-                             credo_error *err) {
-    if (!CR_RESERVE(cache->codes, cache->capacity, cache->keys.count + 1) ||
-        cr_keys_add(&cache->keys, key, size) == CR_GAP)
-        return cr_no_memory(err);
-    cache->codes[cache->keys.count - 1] = code;
-    return CREDO_OK;
 }
 
 static credo_status code_values(cr_encoder *e, size_t id, const double *values, credo_error *err) {
@@ -81,10 +62,12 @@ static credo_status code_values(cr_encoder *e, size_t id, const double *values, 
     int32_t *codes = cr_scratch_codes(&e->computed);
     e->codes[id] = codes;
     for (size_t i = 0; i < e->batch->rows; i++) {
+        uint64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
         codes[i] = CR_GAP;
-        if (!isfinite(values[i]) || recall(cache, &values[i], sizeof *values, &codes[i])) continue;
+        if (!isfinite(values[i]) || cr_recall(cache, bits, &codes[i])) continue;
         CR_TRY(cr_factor_add_value(&e->design->features[id].factor, values[i], &codes[i], err));
-        CR_TRY(remember(cache, &values[i], sizeof *values, codes[i], err));
+        CR_TRY(cr_remember(cache, bits, codes[i], err));
     }
     return CREDO_OK;
 }
@@ -114,12 +97,12 @@ static credo_status translate_words(cr_encoder *e, size_t id, credo_error *err) 
     int32_t *meanings = cr_scratch_codes(&e->computed);
     for (size_t i = 0; i < e->batch->rows; i++) {
         meanings[i] = CR_GAP;
-        if (words[i] == CR_GAP || recall(cache, &words[i], sizeof *words, &meanings[i])) continue;
+        if (words[i] == CR_GAP || cr_recall(cache, (uint64_t)words[i], &meanings[i])) continue;
         e->batch->failed_row = i;
         CR_TRY(
             interpret(e, feature, cr_levels_name(e->reader->words, words[i]), &meanings[i], err));
         e->batch->failed_row = SIZE_MAX;
-        CR_TRY(remember(cache, &words[i], sizeof *words, meanings[i], err));
+        CR_TRY(cr_remember(cache, (uint64_t)words[i], meanings[i], err));
     }
     e->codes[id] = feature->factor.levels ? meanings : NULL;
     if (feature->factor.levels) return CREDO_OK;
@@ -185,13 +168,13 @@ static void compute_response(cr_encoder *e) {
         double *offset = cr_scratch_numbers(&e->computed, 1);
         memset(offset, 0, rows * sizeof *offset);
         for (size_t k = 0; k < offsets.count; k++) {
-            cr_view part = column_of(e, offsets.items[k]);
+            cr_view part = e->columns[cr_feature_of(design, offsets.items[k])->first_column];
             for (size_t i = 0; i < rows; i++) offset[i] += cr_at(part, i);
         }
         e->offset = (cr_view){offset, 1};
     }
     if (design->classes) return;
-    if (offsets.count && e->scan->response) {
+    if (offsets.count && response.data) {
         double *rest = cr_scratch_numbers(&e->computed, 1);
         for (size_t i = 0; i < rows; i++) rest[i] = cr_at(response, i) - e->offset.data[i];
         response = (cr_view){rest, 1};
@@ -223,24 +206,36 @@ credo_status cr_encoder_compute(cr_encoder *e, cr_batch *batch, credo_error *err
     return CREDO_OK;
 }
 
-/* The cell of each usable row in a crossing. */
+/* Numbers a combination of a row's first `count` levels that this worker has not met. Only the
+ * whole combination is a cell of the design; the others are the worker's own. */
+static credo_status meet_levels(cr_encoder *e, cr_crossing *crossing, const cr_cache *cache,
+                                size_t row, size_t count, int32_t *number, credo_error *err) {
+    int32_t levels[CR_MOST_ORDER];
+    *number = (int32_t)cache->count;
+    if (count < crossing->features.count) return CREDO_OK;
+    for (size_t k = 0; k < count; k++) levels[k] = e->block_codes[crossing->features.items[k]][row];
+    return cr_add_cell(e->design, crossing, levels, number, err);
+}
+
+/* The cell of each usable row in a crossing, found a factor at a time. */
 static credo_status find_cells(cr_encoder *e, size_t index, const int32_t **out, credo_error *err) {
+    _Static_assert(CR_MOST_LEVELS <= 1 << 24, "a level must fit its part of a key");
     cr_crossing *crossing = cr_crossing_at(e->design, index);
     cr_ids features = crossing->features;
-    *out = features.count ? e->block_codes[features.items[0]] : NULL;
-    if (features.count < 2) return CREDO_OK;
     cr_cache *cache = &e->caches[e->design->feature_keys.count + index];
-    int32_t *cells = cr_scratch_codes(&e->assembled), levels[CR_MOST_ORDER];
-    size_t size = features.count * sizeof *levels;
-    *out = cells;
-    for (size_t i = 0; i < e->usable.count; i++) {
-        int32_t any_gap = 0;
-        for (size_t k = 0; k < features.count; k++)
-            any_gap |= levels[k] = e->block_codes[features.items[k]][i];
-        cells[i] = CR_GAP;
-        if (any_gap < 0 || recall(cache, levels, size, &cells[i])) continue;
-        CR_TRY(cr_add_cell(e->design, crossing, levels, &cells[i], err));
-        CR_TRY(remember(cache, levels, size, cells[i], err));
+    int32_t *cells = features.count > 1 ? cr_scratch_codes(&e->assembled) : NULL;
+    *out = features.count ? e->block_codes[features.items[0]] : NULL;
+    for (size_t k = 1, rows = e->usable.count; k < features.count; k++, *out = cells) {
+        const int32_t *so_far = *out, *levels = e->block_codes[features.items[k]];
+        for (size_t i = 0; i < rows; i++) {
+            uint64_t key = (uint64_t)k << 56 | (uint64_t)levels[i] << 32 | (uint32_t)so_far[i];
+            int32_t cell = CR_GAP;
+            if (so_far[i] != CR_GAP && levels[i] != CR_GAP && !cr_recall(cache, key, &cell)) {
+                CR_TRY(meet_levels(e, crossing, cache, i, k + 1, &cell, err));
+                CR_TRY(cr_remember(cache, key, cell, err));
+            }
+            cells[i] = cell;
+        }
     }
     return CREDO_OK;
 }

@@ -2,15 +2,9 @@
 #ifndef CR_DESIGN_ENCODER_H
 #define CR_DESIGN_ENCODER_H
 
+#include "design/cache.h"
 #include "design/gather.h"
 #include "design/reader.h"
-
-/* Remembers what the design's shared dictionaries answered, so that rows take no lock. */
-typedef struct {
-    cr_keys keys;
-    int32_t *codes;
-    size_t capacity;
-} cr_cache;
 
 typedef struct {
     cr_design *design;

@@ -1,8 +1,9 @@
 #include "design/gather.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { LINE = 64, CODES_A_LINE = LINE / sizeof(int32_t) };
+enum { LINE = 64, CODES_A_LINE = LINE / sizeof(int32_t), RUN = 8 };
 
 bool cr_scratch_reset(cr_scratch *scratch, size_t rows, size_t numbers, size_t codes) {
     /* An odd number of lines, so that columns do not compete for the same cache sets. */
@@ -36,7 +37,16 @@ void cr_scratch_free(cr_scratch *scratch) { free(scratch->memory); }
 const double *cr_gather_array(cr_scratch *scratch, cr_view from, cr_selection selection) {
     if (!from.data || (!selection.rows && from.stride == 1)) return from.data;
     double *restrict out = cr_scratch_numbers(scratch, 1);
-    for (size_t i = 0; i < selection.count; i++) out[i] = cr_at(from, cr_selected(selection, i));
+    size_t i = 0;
+    /* Few rows are dropped as a rule, so most come in runs. */
+    for (; selection.rows && from.stride == 1 && i + RUN <= selection.count; i += RUN) {
+        const uint32_t *rows = selection.rows + i;
+        if (rows[RUN - 1] - rows[0] == RUN - 1)
+            memcpy(out + i, from.data + rows[0], RUN * sizeof *out);
+        else
+            for (size_t k = 0; k < RUN; k++) out[i + k] = from.data[rows[k]];
+    }
+    for (; i < selection.count; i++) out[i] = cr_at(from, cr_selected(selection, i));
     return out;
 }
 

@@ -19,7 +19,7 @@ double *cr_scratch_numbers(cr_scratch *scratch, size_t columns);
 int32_t *cr_scratch_codes(cr_scratch *scratch);
 void cr_scratch_free(cr_scratch *scratch);
 
-/* Some of a batch's rows: those listed, or the first `count` if `rows` is NULL. */
+/* Some of a batch's rows: those listed, in rising order, or the first `count` if `rows` is NULL. */
 typedef struct {
     const uint32_t *rows;
     size_t count;

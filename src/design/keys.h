@@ -14,28 +14,8 @@ typedef struct {
     size_t count, n_slots, room;
 } cr_keys;
 
-static inline int32_t *cr_keys_slot(const cr_keys *keys, const void *key, size_t size) {
-    const char *bytes = key;
-    uint64_t hash = size;
-    size_t at = 0;
-    for (uint32_t word; at + sizeof word <= size; at += sizeof word) {
-        memcpy(&word, bytes + at, sizeof word);
-        hash = (hash ^ hash >> 29 ^ word) * 0x9E3779B97F4A7C15U;
-    }
-    for (; at < size; at++) hash = (hash ^ (unsigned char)bytes[at]) * 0x9E3779B97F4A7C15U;
-    for (hash = (hash ^ hash >> 32) * 0xBF58476D1CE4E5B9U >> 32;; hash++) {
-        int32_t *slot = &keys->slots[hash & (keys->n_slots - 1)];
-        if (!*slot) return slot;
-        const size_t *bounds = keys->bounds + *slot - 1;
-        if (bounds[1] - bounds[0] == size && !memcmp(keys->bytes + bounds[0], key, size))
-            return slot;
-    }
-}
-
 /* CR_GAP if it is absent. */
-static inline int32_t cr_keys_find(const cr_keys *keys, const void *key, size_t size) {
-    return keys->count ? *cr_keys_slot(keys, key, size) - 1 : CR_GAP;
-}
+int32_t cr_keys_find(const cr_keys *keys, const void *key, size_t size);
 
 /* The key's number, old or new; CR_GAP if memory runs out. */
 int32_t cr_keys_add(cr_keys *keys, const void *key, size_t size);

@@ -89,17 +89,18 @@ typedef struct {
     const level_list *levels; /* NULL unless it is a factor. */
     size_t extent, skipped;
     uint32_t place; /* Among the segment's factors. */
+    size_t at;      /* For the column in hand. */
 } digit;
 
 static digit digit_of(const builder *b, const cr_term *term, size_t i) {
     const cr_variable *variable = &b->design->variables[term->variables.items[i]];
     const level_list *levels = &b->levels[variable->feature];
-    if (!levels->known) return (digit){variable, NULL, variable->call.width, 0, 0};
+    if (!levels->known) return (digit){variable, .extent = variable->call.width};
     size_t skipped = levels->count ? term->contrasts >> i & 1 : 0;
     const int32_t *factors = b->design->segments[term->segment].crossing.features.items;
     uint32_t place = 0;
     while (factors[place] != variable->feature) place++;
-    return (digit){variable, levels, levels->count - skipped, skipped, place};
+    return (digit){variable, levels, levels->count - skipped, skipped, place, 0};
 }
 
 /* Anything above the limit stands for too many. */
@@ -119,20 +120,17 @@ static void add_level_name(builder *b, digit d, size_t rank) {
     cr_buffer_puts(&b->name, "]");
 }
 
-static const char *name_column(builder *b, const cr_term *term, size_t number) {
+static const char *name_column(builder *b, const cr_term *term, const digit *digits) {
     if (!term->segment && term->n_values == 1) return term->name;
     cr_buffer *name = &b->name;
     name->size = 0;
-    for (size_t i = 0; i < term->variables.count; i++) {
-        digit d = digit_of(b, term, i);
-        size_t at = number % d.extent;
-        number /= d.extent;
-        cr_buffer_repeat(name, ":", i > 0);
-        cr_buffer_puts(name, d.variable->name);
-        if (d.levels)
-            add_level_name(b, d, at + d.skipped);
-        else if (d.extent > 1)
-            cr_buffer_printf(name, "[%zu]", at + 1);
+    for (const digit *d = digits; d < digits + term->variables.count; d++) {
+        cr_buffer_repeat(name, ":", d > digits);
+        cr_buffer_puts(name, d->variable->name);
+        if (d->levels)
+            add_level_name(b, *d, d->skipped + d->at);
+        else if (d->extent > 1)
+            cr_buffer_printf(name, "[%zu]", d->at + 1);
     }
     return cr_arena_string(b->arena, cr_buffer_text(name));
 }
@@ -147,54 +145,51 @@ static const char *name_baseline(builder *b, const cr_term *term) {
 }
 
 /* `*moved` says whether any of its factors is past its first column. */
-static cr_column locate_column(const builder *b, const cr_term *term, size_t number, bool *moved) {
-    const cr_crossing *crossing = &b->design->segments[term->segment].crossing;
+static cr_column locate_column(const builder *b, const cr_term *term, const digit *digits,
+                               bool *moved) {
     int32_t codes[CR_MOST_ORDER];
     size_t value = 0, value_stride = 1;
     *moved = false;
-    for (size_t i = 0; i < term->variables.count; i++) {
-        digit d = digit_of(b, term, i);
-        size_t at = number % d.extent;
-        number /= d.extent;
-        if (!d.levels) {
-            value += at * value_stride;
-            value_stride *= d.extent;
-            continue;
+    for (const digit *d = digits; d < digits + term->variables.count; d++) {
+        if (d->levels) {
+            *moved |= d->at > 0;
+            codes[d->place] = d->levels->codes[d->skipped + d->at];
+        } else {
+            value += d->at * value_stride;
+            value_stride *= d->extent;
         }
-        *moved |= at > 0;
-        codes[d.place] = d.levels->codes[at + d.skipped];
     }
+    const cr_crossing *crossing = &b->design->segments[term->segment].crossing;
     return (cr_column){term->segment, term->values[value],
                        cr_find_cell(b->design, crossing, codes)};
-}
-
-static void add_axes(const builder *b, const cr_term *term) {
-    for (size_t i = 0, stride = 1; i < term->variables.count; i++) {
-        digit d = digit_of(b, term, i);
-        if (d.levels)
-            b->placement->axes[b->placement->n_axes++] = (cr_axis){
-                d.levels->known, term->segment, d.place, (int32_t)d.skipped, (int32_t)stride};
-        stride *= d.extent;
-    }
 }
 
 static void add_columns(builder *b, size_t t) {
     const cr_term *term = &b->formula->terms[t];
     cr_layout *layout = b->layout;
     struct cr_placement *placement = b->placement;
-    size_t first_axis = placement->n_axes;
-    add_axes(b, term);
-    for (size_t number = 0; number < layout->terms[t].count; number++) {
-        size_t j = layout->terms[t].first + number;
+    cr_axis *axes = placement->axes + placement->n_axes;
+    digit digits[CR_MOST_ORDER];
+    size_t order = term->variables.count, n_axes = 0;
+    for (size_t i = 0, stride = 1; i < order; stride *= digits[i++].extent) {
+        digit d = digits[i] = digit_of(b, term, i);
+        if (d.levels)
+            axes[n_axes++] = (cr_axis){d.levels->known, term->segment, d.place, (int32_t)d.skipped,
+                                       (int32_t)stride};
+    }
+    placement->n_axes += n_axes;
+    for (size_t j = layout->terms[t].first, end = j + layout->terms[t].count; j < end; j++) {
         bool moved;
-        b->columns[j] = locate_column(b, term, number, &moved);
-        b->names[j] = name_column(b, term, number);
-        if (!term->segment) b->dense[layout->n_dense++] = (uint32_t)j;
-        if (!term->segment || moved) continue;
-        b->sparse_terms[layout->n_sparse] = t;
-        placement->routes[layout->n_sparse++] =
-            (cr_route){b->columns[j], (int32_t)j, placement->axes + first_axis,
-                       placement->n_axes - first_axis};
+        b->columns[j] = locate_column(b, term, digits, &moved);
+        b->names[j] = name_column(b, term, digits);
+        if (!term->segment) {
+            b->dense[layout->n_dense++] = (uint32_t)j;
+        } else if (!moved) {
+            b->sparse_terms[layout->n_sparse] = t;
+            placement->routes[layout->n_sparse++] =
+                (cr_route){b->columns[j], (int32_t)j, axes, n_axes};
+        }
+        for (size_t i = 0; i < order && ++digits[i].at == digits[i].extent; i++) digits[i].at = 0;
     }
 }
 

@@ -56,8 +56,9 @@ typedef struct cr_placer cr_placer;
 cr_placer *cr_placer_create(const cr_design *design, bool drop_unseen);
 void cr_placer_free(cr_placer *placer);
 
-/* Places the block's rows, or just those that `subset` lists. A level that the layout lacks is an
- * error that names it, or drops the row. `*out` is valid until the placer's next use. */
+/* Places the block's rows, or just those that `subset` lists in rising order. A level that the
+ * layout lacks is an error that names it, or drops the row. `*out` is valid until the placer's next
+ * use. */
 credo_status cr_place(cr_placer *placer, const cr_layout *layout, const cr_block *block,
                       const uint32_t *subset, size_t n_subset, cr_rows *out, credo_error *err);
 

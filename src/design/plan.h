@@ -20,7 +20,8 @@ enum { CR_MOST_ORDER = 32, CR_MOST_FORMULAS = 1000 };
 
 typedef struct {
     const char *name;
-    cr_column_type type; /* CR_EMPTY is unknown, and is taken for a number. */
+    cr_column_type type;      /* CR_EMPTY is unknown, and is taken for a number. */
+    const cr_node *last_user; /* The argument that was last found to use it. */
 } cr_input;
 
 typedef enum {
@@ -43,6 +44,7 @@ typedef struct {
     int32_t feature;
 } cr_variable;
 
+/* Those from CR_CODED on are factors. */
 typedef enum {
     CR_PLAIN,       /* An input's numbers. */
     CR_COMPUTED,    /* Arithmetic. */
@@ -99,6 +101,7 @@ struct cr_design {
     cr_node *dot_nodes;
     bool no_rows; /* No scan with the response has found a usable row. */
 
+    size_t effort;
     cr_formula *formulas;
     cr_input *inputs;
     cr_variable *variables;
@@ -144,7 +147,15 @@ credo_status cr_confirm_labels(const cr_design *design, credo_table *table, cons
 /* Brings `info` up to date with the levels, types and state. */
 void cr_design_refresh(cr_design *design);
 
+/* Counts steps and bytes, even for terms that are later removed, so that no formula takes long or
+ * much memory to expand. */
+credo_status cr_spend(cr_design *design, size_t effort, credo_error *err);
 credo_status cr_too_many_columns(const char *culprit, credo_error *err);
+
+/* Whether it has neither rows nor, for lack of them, a settled shape. */
+static inline bool cr_is_blank(const cr_design *design) {
+    return design->no_rows && design->info.provisional;
+}
 
 static inline cr_feature *cr_feature_of(const cr_design *design, int32_t variable) {
     return &design->features[design->variables[variable].feature];

@@ -1,21 +1,27 @@
-/* Decides which rows are usable. Each column gets a quick look as a whole, and only one that holds
- * something amiss is gone through row by row. */
+/* Decides which rows are usable. A column gets a quick look a stretch at a time, and only a stretch
+ * that holds something amiss is gone through row by row. */
 #include "base/error.h"
 #include "design/encoder.h"
 
 #include <math.h>
 
 enum { GAP = 1, WEIGHTLESS = 2, SUSPECT = 4 };
+enum { STRETCH = 32 };
 
 /* In integers, so that it vectorises: only an exponent of all ones carries into the sign. */
-static bool all_finite(cr_view view, size_t rows) {
+static inline bool all_finite(const double *data, ptrdiff_t stride, size_t rows) {
     uint64_t carries = 0;
     for (size_t i = 0; i < rows; i++) {
         uint64_t bits;
-        memcpy(&bits, &view.data[(ptrdiff_t)i * view.stride], sizeof bits);
+        memcpy(&bits, &data[(ptrdiff_t)i * stride], sizeof bits);
         carries |= (bits & UINT64_C(0x7FF) << 52) + (UINT64_C(1) << 52);
     }
     return !(carries >> 63);
+}
+
+static bool stretch_is_finite(cr_view view, size_t first) {
+    const double *data = view.data + (ptrdiff_t)first * view.stride;
+    return view.stride == 1 ? all_finite(data, 1, STRETCH) : all_finite(data, view.stride, STRETCH);
 }
 
 static uint8_t *marks_of(cr_encoder *e) {
@@ -27,13 +33,14 @@ static uint8_t *marks_of(cr_encoder *e) {
 /* Returns how many are NaN. */
 static size_t mark_numbers(cr_encoder *e, cr_view view, uint8_t for_nan) {
     size_t rows = e->batch->rows, count = 0;
-    if (!view.data || all_finite(view, rows)) return 0;
-    uint8_t *marks = marks_of(e);
-    for (size_t i = 0; i < rows; i++) {
-        double value = cr_at(view, i);
-        if (isfinite(value)) continue;
-        count += isnan(value) != 0;
-        marks[i] |= isnan(value) ? for_nan : SUSPECT;
+    for (size_t first = 0; view.data && first < rows; first += STRETCH) {
+        if (first + STRETCH <= rows && stretch_is_finite(view, first)) continue;
+        for (size_t i = first; i < first + STRETCH && i < rows; i++) {
+            double value = cr_at(view, i);
+            if (isfinite(value)) continue;
+            count += isnan(value) != 0;
+            marks_of(e)[i] |= isnan(value) ? for_nan : SUSPECT;
+        }
     }
     return count;
 }

@@ -9,12 +9,9 @@ static bool is_factor(const cr_design *design, int32_t variable) {
 static credo_status find_segment(cr_design *design, cr_term *term, credo_error *err) {
     int32_t factors[CR_MOST_ORDER] = {0};
     size_t count = 0;
-    term->n_values = 1;
     for (size_t i = 0; i < term->variables.count; i++) {
         const cr_variable *variable = &design->variables[term->variables.items[i]];
         if (is_factor(design, term->variables.items[i])) factors[count++] = variable->feature;
-        term->n_values *= variable->call.width;
-        if (term->n_values > CR_MOST_COLUMNS) return cr_too_many_columns(term->name, err);
     }
     cr_sort_ids(factors, count);
     int32_t segment = cr_keys_add(&design->segment_keys, factors, count * sizeof *factors);

@@ -195,7 +195,7 @@ double cr_sketch_quantile(const cr_sketch *sketch, double probability) {
         passed += point->count / unit;
         double beyond = rank - (passed - 1);
         if (beyond <= 0) return point->value;
-        if (beyond < 1) return (1 - beyond) * point->value + beyond * point[1].value;
+        if (beyond < 1) return point->value + beyond * (point[1].value - point->value);
     }
     return sketch->most;
 }

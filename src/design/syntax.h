@@ -7,7 +7,7 @@
 
 enum { CR_LONGEST_FORMULA = 1000 * 1000, CR_DEEPEST_NESTING = 100 };
 
-/* An operator comes before any other that it begins with. */
+/* Those before CR_PLUS give a truth value. One that is the start of another comes after it. */
 typedef enum {
     CR_AT_MOST,
     CR_AT_LEAST,

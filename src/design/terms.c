@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Terms that are later removed count too, so that no formula takes long or much memory. */
-enum { MOST_TERMS_MET = 20 * CR_MOST_COLUMNS, MOST_STEPS = 200 * 1000 * 1000, STEPS_A_UNION = 40 };
+/* In the units of cr_spend(). */
+enum { STEPS_A_UNION = 40, STEPS_A_TERM = 500 };
 
 typedef struct {
     int32_t *items; /* Numbers in term_keys. */
@@ -19,7 +19,6 @@ typedef struct {
     cr_buffer *key;
     credo_error *err;
     bool removing;
-    size_t steps;
     uint32_t *marks, mark; /* By term. */
     uint32_t *ranks, rank; /* By variable: when this formula first named it, from 1. */
     size_t mark_capacity, rank_capacity;
@@ -30,11 +29,7 @@ typedef struct {
     size_t count;
 } variable_set;
 
-static credo_status spend(algebra *a, size_t steps) {
-    a->steps += steps;
-    if (a->steps <= MOST_STEPS && a->design->term_keys.count <= MOST_TERMS_MET) return CREDO_OK;
-    return cr_too_many_columns("the formula", a->err);
-}
+static credo_status spend(algebra *a, size_t steps) { return cr_spend(a->design, steps, a->err); }
 
 /* Keeps the first of each term in `list`, unless `unwanted` has it. */
 static credo_status trim(algebra *a, term_list *list, term_list unwanted) {
@@ -253,6 +248,7 @@ static void order_by_rank(const algebra *a, cr_ids sorted, int32_t *out) {
 static credo_status keep_terms(algebra *a, term_list list) {
     cr_formula *formula = a->formula;
     const cr_keys *keys = &a->design->term_keys;
+    CR_TRY(spend(a, STEPS_A_TERM * list.count));
     size_t total = 0;
     for (size_t t = 0; t < list.count; t++) total += cr_keys_ids(keys, (size_t)list.items[t]).count;
     formula->terms = CR_NEW(&a->design->arena, cr_term, list.count);

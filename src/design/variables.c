@@ -35,7 +35,8 @@ credo_status cr_add_variable(cr_design *design, cr_node *node, cr_role role, cr_
 
 typedef struct {
     cr_design *design;
-    cr_buffer *inputs; /* Those of the variable being bound, each once. */
+    const cr_node *argument;
+    cr_buffer *inputs; /* Those that it uses, each once. */
 } binder;
 
 static credo_status bind_name(void *context, cr_node *node, credo_error *err) {
@@ -53,8 +54,8 @@ static credo_status bind_name(void *context, cr_node *node, credo_error *err) {
     cr_input *input = &design->inputs[node->input];
     input->name = node->name;
     input->type = CR_EMPTY;
-    for (size_t at = 0; at < b->inputs->size; at += sizeof node->input)
-        if (!memcmp(b->inputs->data + at, &node->input, sizeof node->input)) return CREDO_OK;
+    if (input->last_user == b->argument) return CREDO_OK;
+    input->last_user = b->argument;
     cr_buffer_add(b->inputs, &node->input, sizeof node->input);
     return b->inputs->failed ? cr_no_memory(err) : CREDO_OK;
 }
@@ -69,7 +70,7 @@ static credo_status bind_variable(cr_design *design, int32_t id, cr_buffer *scra
         CR_TRY(cr_call_create(function->basis, node, &variable->call, err));
     cr_node *argument = variable->argument = cr_unbracket(function ? node->first : node);
     scratch->size = 0;
-    CR_TRY(cr_bind(argument, (cr_scope){bind_name, &(binder){design, scratch}}, err));
+    CR_TRY(cr_bind(argument, (cr_scope){bind_name, &(binder){design, argument, scratch}}, err));
     size_t count = scratch->size / sizeof(int32_t);
     if (!count && variable->role != CR_ROLE_OFFSET)
         return cr_fail_at(node, err, "%.200s uses no column", variable->name);
@@ -102,8 +103,16 @@ static bool same_expression(const cr_design *design, int32_t a, int32_t b) {
 static credo_status bind_term(cr_design *design, cr_term *term, cr_buffer *scratch,
                               credo_error *err) {
     cr_ids ids = term->variables;
-    for (size_t i = 0; i < ids.count; i++)
+    size_t columns = 1, name_size = 0;
+    for (size_t i = 0; i < ids.count; i++) {
+        const cr_variable *variable = &design->variables[ids.items[i]];
         CR_TRY(bind_variable(design, ids.items[i], scratch, err));
+        name_size += strlen(variable->name);
+        columns *= variable->call.width;
+        if (columns > CR_MOST_COLUMNS) return cr_too_many_columns("the formula", err);
+    }
+    term->n_values = columns;
+    CR_TRY(cr_spend(design, columns * name_size, err));
     const cr_variable *first = &design->variables[ids.items[0]];
     term->name = first->name;
     if (ids.count == 1 && same_expression(design, ids.items[0], design->response))

@@ -100,7 +100,7 @@ TEST(new_rows_reach_cells_that_no_row_had_but_not_new_levels) {
 
     credo_table *fresh = TABLE(3, NUMBERS("x", ((double[]){-1, 1, 1})),
                                LEVELS("g", g, "a", "c", "new"), LEVELS("h", h, "u", "v"));
-    double rows[3][P];
+    double rows[3][P] = {{0}};
     CHECK_FAILS(expand_table(design, layout, fresh, false, *rows, err), CREDO_EDATA,
                 "row 3: column 'g' has the level 'new'");
     CHECK_OK(expand_table(design, layout, fresh, true, *rows, err));

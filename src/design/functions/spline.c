@@ -6,41 +6,48 @@
 #include <string.h>
 
 enum { DF, DEGREE };
-enum { MOST_DF = 500, HIGHEST_DEGREE = 10, CUBIC = 3 };
+enum { MOST_DF = 500, HIGHEST_DEGREE = 10, CUBIC = 3, MOST_KNOTS = MOST_DF + 2 * HIGHEST_DEGREE };
 
-/* The state is the knots, with each boundary once. */
+/* The state is the knots, with each boundary once. Here the boundaries are repeated. */
 typedef struct {
-    const double *knots;
-    ptrdiff_t last;
+    size_t n_spans;
     int degree;
+    double knots[MOST_KNOTS];
+    double per_width[HIGHEST_DEGREE][MOST_KNOTS]; /* 1 / (knots[i + d + 1] - knots[i]). */
 } spline;
 
-static spline spline_of(const cr_call *call, int degree) {
-    return (spline){call->state, (ptrdiff_t)call->n_state - 1, degree};
-}
-
-static double knot(const spline *s, ptrdiff_t i) {
-    return s->knots[i < 0 ? 0 : i > s->last ? s->last : i];
+static void make_spline(const cr_call *call, int degree, spline *s) {
+    size_t repeats = (size_t)degree, count = call->n_state + 2 * repeats;
+    s->n_spans = call->n_state - 1;
+    s->degree = degree;
+    memset(s->knots, 0, sizeof s->knots);
+    for (size_t i = 0; i < count; i++) {
+        size_t distinct = i < repeats ? 0 : i - repeats;
+        s->knots[i] = call->state[distinct < s->n_spans ? distinct : s->n_spans];
+        for (size_t d = 0; d < repeats && d < i; d++)
+            s->per_width[d][i - d - 1] = 1 / (s->knots[i] - s->knots[i - d - 1]);
+    }
 }
 
 /* The B-splines, or a derivative of them, that are not zero around x (de Boor 1978). Returns the
- * number of the first of these degree + 1. */
-static size_t b_splines(const spline *s, double x, int derivative, double *out) {
-    ptrdiff_t span = 0;
-    for (ptrdiff_t i = 1; i < s->last; i++) span += s->knots[i] <= x;
+ * number of the first of these degree + 1. A caller that knows the degree gets unrolled loops. */
+static inline __attribute__((always_inline)) size_t b_splines(const spline *s, int degree, double x,
+                                                              int derivative, double *out) {
+    size_t span = 0;
+    for (size_t i = 1; i < s->n_spans; i++) span += s->knots[(size_t)degree + i] <= x;
     out[0] = 1;
-    for (int degree = 1; degree <= s->degree; degree++) {
-        bool differentiate = degree > s->degree - derivative;
+    for (int d = 1; d <= degree; d++) {
+        bool differentiate = d > degree - derivative;
         double carried = 0;
-        for (int j = 0; j < degree; j++) {
-            double left = knot(s, span + j + 1 - degree), right = knot(s, span + j + 1);
-            double share = out[j] / (right - left);
-            out[j] = carried + share * (differentiate ? -degree : right - x);
-            carried = share * (differentiate ? degree : x - left);
+        for (int j = 0; j < d; j++) {
+            size_t left = span + (size_t)(degree + j + 1 - d);
+            double share = out[j] * s->per_width[d - 1][left];
+            out[j] = carried + share * (differentiate ? -d : s->knots[left + (size_t)d] - x);
+            carried = share * (differentiate ? d : x - s->knots[left]);
         }
-        out[degree] = carried;
+        out[d] = carried;
     }
-    return (size_t)span;
+    return span;
 }
 
 /* Ties can put inner knots on a boundary, where they would leave no basis. As R does from 4.3,
@@ -79,11 +86,13 @@ static const char *prepare_bs(cr_call *call) {
 /* The first B-spline is left out: with it the columns would sum to the intercept. */
 static void evaluate_bs(const cr_call *call, const double *x, size_t rows, double *out,
                         size_t pitch) {
-    spline s = spline_of(call, (int)call->parameters[DEGREE]);
+    spline s;
+    make_spline(call, (int)call->parameters[DEGREE], &s);
     for (size_t j = 0; j < call->width; j++) memset(out + j * pitch, 0, rows * sizeof *out);
     for (size_t i = 0; i < rows; i++) {
         double local[HIGHEST_DEGREE + 1];
-        size_t first = b_splines(&s, x[i], 0, local);
+        size_t first = s.degree == CUBIC ? b_splines(&s, CUBIC, x[i], 0, local)
+                                         : b_splines(&s, s.degree, x[i], 0, local);
         for (size_t j = first ? 0 : 1; j <= (size_t)s.degree; j++)
             out[(first + j - 1) * pitch + i] = local[j];
     }
@@ -95,50 +104,72 @@ static const char *prepare_ns(cr_call *call) {
     return NULL;
 }
 
-/* Adds `times` a derivative of the cubic B-splines at x, less the first of them, to `row`. */
-static void add_cubics(const spline *s, double x, int derivative, double times, double *row) {
-    double local[CUBIC + 1];
-    size_t first = b_splines(s, x, derivative, local);
-    for (size_t j = first ? 0 : 1; j <= CUBIC; j++) row[first + j - 1] += times * local[j];
+/* Two Householder reflections turn the curvature at the boundaries into the first two coordinates
+ * after B-spline 0, which is left out, and the natural splines are the rest. */
+typedef struct {
+    double left[MOST_KNOTS], right[MOST_KNOTS]; /* The mirrors, by B-spline. */
+    double overlap;                             /* Their dot product. */
+} mirrors;
+
+enum { LEFT_AXIS = 1, RIGHT_AXIS, FIRST_NATURAL };
+
+static double dot(const double *a, const double *b, size_t size) {
+    double sum = 0;
+    for (size_t j = 0; j < size; j++) sum += a[j] * b[j];
+    return sum;
 }
 
-/* Turns a vector into the Householder mirror that maps it to its first axis, as LINPACK does. */
-static void make_mirror(double *vector, size_t size) {
+/* Turns a vector into the mirror that maps it to an axis, as LINPACK does, ignoring those before.
+ */
+static void make_mirror(double *vector, size_t axis, size_t size) {
     double length = 0;
-    for (size_t j = 0; j < size; j++) length = hypot(length, vector[j]);
-    if (vector[0] < 0) length = -length;
-    for (size_t j = 0; j < size; j++) vector[j] /= length;
-    vector[0] += 1;
+    for (size_t j = axis; j < size; j++) length = hypot(length, vector[j]);
+    if (vector[axis] < 0) length = -length;
+    for (size_t j = 0; j < size; j++) vector[j] = j < axis ? 0 : vector[j] / length;
+    vector[axis] += 1;
 }
 
-static void reflect(const double *mirror, double *vector, size_t size) {
-    double along = 0;
-    for (size_t j = 0; j < size; j++) along += mirror[j] * vector[j];
-    along /= mirror[0];
-    for (size_t j = 0; j < size; j++) vector[j] -= along * mirror[j];
+static void make_mirrors(const spline *s, mirrors *m) {
+    size_t size = s->n_spans + CUBIC;
+    double local[CUBIC + 1];
+    *m = (mirrors){0};
+    memcpy(m->left + b_splines(s, CUBIC, s->knots[0], 2, local), local, sizeof local);
+    memcpy(m->right + b_splines(s, CUBIC, s->knots[size], 2, local), local, sizeof local);
+    make_mirror(m->left, LEFT_AXIS, size);
+    double along = dot(m->left, m->right, size) / m->left[LEFT_AXIS];
+    for (size_t j = 0; j < size; j++) m->right[j] -= along * m->left[j];
+    make_mirror(m->right, RIGHT_AXIS, size);
+    m->overlap = dot(m->left, m->right, size);
 }
 
-/* Two reflections turn the curvature at the two boundaries into the first two coordinates, and
- * the natural splines are the rest. */
+/* The cubic B-splines, continued as straight lines beyond the boundaries. */
+static inline size_t straightened(const spline *s, double x, double *out) {
+    double least = s->knots[0], most = s->knots[s->n_spans + CUBIC], slopes[CUBIC + 1];
+    double inside = x < least ? least : x > most ? most : x;
+    size_t first = b_splines(s, CUBIC, inside, 0, out);
+    if (inside == x) return first;
+    b_splines(s, CUBIC, inside, 1, slopes);
+    for (size_t j = 0; j <= CUBIC; j++) out[j] += (x - inside) * slopes[j];
+    return first;
+}
+
 static void evaluate_ns(const cr_call *call, const double *x, size_t rows, double *out,
                         size_t pitch) {
-    spline s = spline_of(call, CUBIC);
-    size_t size = call->width + 2;
-    double least = s.knots[0], most = s.knots[s.last];
-    double left[MOST_DF + 2] = {0}, right[MOST_DF + 2] = {0}, row[MOST_DF + 2] = {0};
-    add_cubics(&s, least, 2, 1, left);
-    add_cubics(&s, most, 2, 1, right);
-    make_mirror(left, size);
-    reflect(left, right, size);
-    make_mirror(right + 1, size - 1);
+    spline s;
+    mirrors m;
+    make_spline(call, CUBIC, &s);
+    make_mirrors(&s, &m);
+    double per_left = 1 / m.left[LEFT_AXIS], per_right = 1 / m.right[RIGHT_AXIS];
     for (size_t i = 0; i < rows; i++) {
-        double inside = x[i] < least ? least : x[i] > most ? most : x[i];
-        memset(row, 0, size * sizeof *row);
-        add_cubics(&s, inside, 0, 1, row);
-        if (inside != x[i]) add_cubics(&s, inside, 1, x[i] - inside, row);
-        reflect(left, row, size);
-        reflect(right + 1, row + 1, size - 1);
-        for (size_t j = 0; j < call->width; j++) out[j * pitch + i] = row[j + 2];
+        double local[CUBIC + 1];
+        size_t first = straightened(&s, x[i], local);
+        double left = dot(m.left + first, local, CUBIC + 1) * per_left;
+        double right = (dot(m.right + first, local, CUBIC + 1) - left * m.overlap) * per_right;
+        for (size_t j = 0; j < call->width; j++) {
+            size_t number = FIRST_NATURAL + j, place = number - first;
+            double own = local[place % (CUBIC + 1)] * (place <= CUBIC);
+            out[j * pitch + i] = own - left * m.left[number] - right * m.right[number];
+        }
     }
 }
 
