@@ -26,6 +26,20 @@ ns(z, df = 3) * h; ns(t, 4); ns(when, 3); bs(x); bs(x, 7); bs(z, 4, degree = 1)
 FORMULAS = [f"y ~ {terms}" for terms in re.split(r"; |\n", TERMS.strip())]
 FORMULAS += ["log(z) ~ x + y", "I(y/z) ~ g", "b ~ x", "scale(y) ~ x", "sqrt(z) ~ . - when"]
 
+
+def random_terms(depth, rng):
+    kind = rng.random()
+    if depth == 0 or kind < 0.15:
+        return rng.choice(["x", "z", "g", "h", "b"])
+    if kind < 0.4:
+        return f"({random_terms(depth - 1, rng)}){rng.choice(['', '^2', '^3'])}"
+    operator = rng.choice(["+", "+", ":", ":", "*", "-", "/", "%in%"])
+    return f"{random_terms(depth - 1, rng)} {operator} {random_terms(depth - 1, rng)}"
+
+
+RANDOM = {random_terms(3, np.random.default_rng(seed)) for seed in range(60)}
+FORMULAS += [f"y ~ {i % 2} + t + ({terms})" for i, terms in enumerate(sorted(RANDOM))]
+
 R_SCRIPT = """
 library(splines)
 invisible(Sys.setlocale("LC_COLLATE", "C"))
@@ -136,6 +150,22 @@ def test_shards_with_no_rows_or_only_gaps_merge_and_update(cli):
         for pair in (["blank.credo", "whole.credo"], ["whole.credo", "blank.credo"]):
             assert means(cli.json("merge", *pair, "-o", "m.credo")) == pytest.approx(expected)
         assert means(cli.json("update", "blank.credo", "data.csv")) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shards_whose_terms_and_levels_come_in_other_orders_equal_one_fit(cli, seed):
+    rng = np.random.default_rng(seed)
+    columns = random_columns(400, 1, rng)
+    terms = ["g * h * b", "factor(k) * poly(x, 2)", "z:t", "z:g:h", "ns(z, 2):scale(t)"]
+    formula = "y ~ " + " + ".join(terms)
+    whole = cli.json("fit", formula, cli.table("all.csv", **columns), "-o", "whole.credo")
+    shards = np.array_split(np.lexsort([columns["g"], columns["k"]])[::-1], 7)
+    for i, rows in enumerate(shards):
+        path = cli.table(**{name: columns[name][rows] for name in rng.permutation(list(columns))})
+        own = "y ~ " + " + ".join(rng.permutation(terms)) if i else formula
+        cli.text("fit", own, path, "--like", "whole.credo", "--summary-only", "-o", f"{i}.credo")
+    merged = cli.json("merge", *[f"{i}.credo" for i in range(len(shards))], "-o", "m.credo")
+    assert means(merged) == pytest.approx(means(whole), rel=1e-9)
 
 
 def test_types_are_frozen_in_the_model(cli):

@@ -78,8 +78,11 @@ bool cr_factor_sort(const cr_factor *factor, int32_t *codes, size_t count) {
     for (size_t i = 0; i < count; i++) {
         cr_text name = cr_factor_name(factor, codes[i]);
         double number = 0;
-        if (factor->type == CR_NUMBER) cr_parse_double(name.data, name.data + name.size, &number);
-        entries[i] = (sort_entry){isnan(number) ? 0 : number, name, codes[i]};
+        const char *end = name.data + name.size;
+        if (factor->type == CR_NUMBER &&
+            (cr_parse_double(name.data, end, &number) != end || isnan(number)))
+            number = INFINITY; /* Words come after the numbers. */
+        entries[i] = (sort_entry){number, name, codes[i]};
         all_truth = all_truth && folded_word(factor, name) != CR_OTHER_WORD;
     }
     /* "no" comes before "Yes", or a model of the second class would change its sign. */
