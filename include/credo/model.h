@@ -86,6 +86,9 @@ CREDO_API credo_status credo_describe(const credo_model *model, double level, cr
 CREDO_API credo_status credo_coefficients(const credo_model *model, double level, credo_sink *to,
                                           credo_error *err);
 
+/** Their posterior covariance: name, then a column for each coefficient. Not for groups. */
+CREDO_API credo_status credo_covariance(const credo_model *model, credo_sink *to, credo_error *err);
+
 typedef struct {
     size_t struct_size;
     double level;

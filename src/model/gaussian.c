@@ -52,6 +52,12 @@ void cr_gaussian_estimates(const cr_group *group, double level, cr_estimate *out
     posterior->methods->estimates(posterior, level, out, NULL);
 }
 
+const cr_curve *cr_gaussian_curve(const cr_group *group, double *spread) {
+    const cr_posterior *posterior = ((const cr_gaussian_fit *)group->fit)->posterior;
+    *spread = cr_t_spread(posterior->df);
+    return &posterior->curve;
+}
+
 void cr_gaussian_draw(const cr_group *group, cr_random *random, double *scratch, cr_draw *out) {
     const cr_gaussian_fit *fit = group->fit;
     const cr_posterior *posterior = fit->posterior;
@@ -135,6 +141,7 @@ const cr_family cr_gaussian_family = {
     .solve = solve,
     .describe = cr_gaussian_describe,
     .estimates = cr_gaussian_estimates,
+    .curve = cr_gaussian_curve,
     .prediction = &cr_gaussian_prediction,
     .draw = cr_gaussian_draw,
     .evidence = evidence,

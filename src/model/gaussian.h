@@ -24,6 +24,7 @@ credo_status cr_gaussian_prepare(const credo_model *model, const cr_layout *layo
 credo_status cr_gaussian_describe(const credo_model *model, const cr_group *group, double level,
                                   json_t **record, credo_error *err);
 void cr_gaussian_estimates(const cr_group *group, double level, cr_estimate *out);
+const cr_curve *cr_gaussian_curve(const cr_group *group, double *spread);
 void cr_gaussian_draw(const cr_group *group, cr_random *random, double *scratch, cr_draw *out);
 extern const cr_prediction cr_gaussian_prediction;
 __attribute__((weak)) credo_status cr_gaussian_check(const credo_model *model, credo_table *table,

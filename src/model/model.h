@@ -3,7 +3,7 @@
 #define CR_MODEL_MODEL_H
 
 #include "base/buffer.h"
-#include "design/layout.h"
+#include "infer/curve.h"
 #include "math/random.h"
 #include "model/result.h"
 #include "table/sink.h"
@@ -118,6 +118,8 @@ struct cr_family {
                              json_t **record, credo_error *err);
     /* The intercept (whether or not there is one), then each column of the layout. */
     void (*estimates)(const cr_group *group, double level, cr_estimate *out);
+    /* `*spread` turns its scales into standard deviations. */
+    const cr_curve *(*curve)(const cr_group *group, double *spread);
     const cr_prediction *prediction;
     /* `scratch` holds 2p. */
     void (*draw)(const cr_group *group, cr_random *random, double *scratch, cr_draw *out);
