@@ -9,13 +9,13 @@
 
 #include <float.h>
 
-#define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (size_t v = 0; v < n; v++)
+#define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (size_t v = 0; (v) < n; (v)++)
 
 typedef struct {
-    const cr_tree *tree;
-    cr_walk *walk;
     bits_vec prefixes[CR_BUNDLE], hashes[CR_BUNDLE];
     cr_vec heaviest;
+    const cr_tree *tree;
+    cr_walk *walk;
     cr_vec *log_prior; /* By the number of terms after the prefix. */
     cr_vec *included;
 } walker;
@@ -140,7 +140,7 @@ CR_INLINE void offer_models(const walker *w, uint64_t chosen, const cr_vec *log_
         widest = larger(widest, margin[v]);
     }
     if (!any(widest >= 0)) return;
-    for (size_t i = 0; i < walk->count; i++) {
+    for (size_t i = 0; i < n * CR_LANES && i < walk->count; i++) {
         size_t v = i / CR_LANES, lane = i % CR_LANES;
         if (margin[v][lane] >= 0)
             walk->offer(walk->context, walk->prefixes[i] | chosen, log_weight[v][lane],

@@ -63,7 +63,7 @@ static credo_status weigh(comparison *c, size_t formula, const credo_run *run, c
     CR_TRY(status);
     CR_TRY(c->family->evidence(model, formula, run, &e->log_evidence, &e->log_bayes_factor, err));
     if (isfinite(e->log_evidence) || isfinite(e->log_bayes_factor)) return CREDO_OK;
-    if (e->log_evidence == INFINITY || e->log_bayes_factor == INFINITY)
+    if (e->log_bayes_factor == INFINITY)
         return cr_fail(err, CREDO_ESINGULAR,
                        "it fits the rows exactly, so its evidence is infinite; --prior g keeps it "
                        "finite");

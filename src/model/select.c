@@ -9,6 +9,9 @@
 
 enum { DEFAULT_TOP = 10, MOST_TOP = 1 << 20 };
 
+/* Beyond these, rounding would hide the slopes or their uncertainty. */
+static const double LEAST_SCALE = 1e-4, MOST_G = 1e100;
+
 const char *const CR_MODEL_PRIORS[2] = {"beta-binomial", "uniform"};
 
 static credo_status read_prior(const credo_prior *given, cr_arena *arena, cr_slope_prior *out,
@@ -25,7 +28,12 @@ static credo_status read_prior(const credo_prior *given, cr_arena *arena, cr_slo
     if (prior.noise_sd != 0)
         return cr_fail(err, CREDO_EARG,
                        "an average over subsets estimates the noise; leave out --noise-sd");
-    return cr_prior_check(&prior, err);
+    CR_TRY(cr_prior_check(&prior, err));
+    double most = out->fixed ? MOST_G : 1 / LEAST_SCALE;
+    if (out->value < LEAST_SCALE || out->value > most)
+        return cr_fail(err, CREDO_EARG, "in an average over subsets, %s must lie between %g and %g",
+                       out->fixed ? "g" : "r", LEAST_SCALE, most);
+    return CREDO_OK;
 }
 
 static credo_status check_prior(const credo_prior *prior, credo_error *err) {

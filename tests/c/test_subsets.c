@@ -100,9 +100,13 @@ static void check_enumeration(problem *q, double tolerance) {
         for (size_t t = 0; t < space->n_terms; t++) inclusion[t] += weight * cr_has(&model, t);
         for (size_t j = 0; j <= q->moments.p; j++) {
             ptrdiff_t at = cr_member_find(&member, j);
-            double gap = (at < 0 ? 0 : member.means[at]) - average->means[j];
-            sums[j] += weight * gap;
-            squares[j] += weight * (gap * gap + (at < 0 ? 0 : pow(member.sds[at], 2)));
+            cr_part parts[CR_MOST_PARTS] = {{1, 0, 0}};
+            if (at >= 0) cr_member_parts(&member, (size_t)at, space->df, parts);
+            for (const cr_part *part = parts; part < parts + CR_MOST_PARTS; part++) {
+                double gap = part->mean - average->means[j];
+                sums[j] += weight * part->share * gap;
+                squares[j] += weight * part->share * (gap * gap + part->sd * part->sd);
+            }
         }
     }
     CHECK_ABS(found.evaluated, count, 0);
@@ -188,7 +192,7 @@ TEST(the_search_agrees_with_the_enumeration) {
     for (int shape = 0; shape < 3; shape++) {
         problem q;
         cr_findings exact, searched;
-        simulate(&q, shape == 2 ? 10 : 50, 16, 1, shape == 0);
+        simulate(&q, shape == 2 ? 7 : 50, shape == 1 ? 16 : 9, 1, shape == 0);
         if (shape == 1) group_columns(&q, (size_t[]){1, 2, 1, 2, 3, 2, 1, 2, 1, 1}, 10);
         CHECK_OK(cr_space_create(&q.selection, &q.arena, &q.space, err));
         CHECK_OK(cr_enumerate_subsets(&q.space, &q.arena, &exact, err));

@@ -147,7 +147,17 @@ static double try_change(cr_chain *chain, const size_t *terms, size_t count, dou
     return gain;
 }
 
-static void gibbs_step(cr_chain *chain, size_t t) {
+/* Trying a term costs the square of its width, so a very wide one is tried once in so many sweeps.
+ */
+static size_t period(const cr_space *space, size_t t) {
+    return 1 + space->terms[t].width * space->terms[t].width / (16 * space->p);
+}
+
+static void gibbs_step(cr_chain *chain, size_t t, size_t sweep) {
+    if (sweep % period(chain->space, t)) {
+        chain->inclusion[t] += cr_has(chain->model, t);
+        return;
+    }
     double uniform = cr_random_uniform(&chain->random), sign = cr_has(chain->model, t) ? 1 : -1;
     double gain = try_change(chain, &t, 1, log(uniform / (1 - uniform)));
     chain->inclusion[t] += 1 / (1 + exp(sign * gain));
@@ -155,6 +165,8 @@ static void gibbs_step(cr_chain *chain, size_t t) {
 
 /* Each proposal is its own reverse, and is as likely to be made from either side. */
 static void metropolis_step(cr_chain *chain, const size_t *terms, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (cr_random_uniform(&chain->random) * (double)period(chain->space, terms[i]) > 1) return;
     try_change(chain, terms, count, log(cr_random_uniform(&chain->random)));
 }
 
@@ -178,8 +190,8 @@ static void family_step(cr_chain *chain, size_t t) {
     metropolis_step(chain, chain->moved, count);
 }
 
-void cr_chain_sweep(cr_chain *chain) {
-    for (size_t t = 0; t < chain->space->n_terms; t++) gibbs_step(chain, t);
+void cr_chain_sweep(cr_chain *chain, size_t sweep) {
+    for (size_t t = 0; t < chain->space->n_terms; t++) gibbs_step(chain, t, sweep);
     for (size_t t = 0; t < chain->space->n_terms; t++) family_step(chain, t);
     for (size_t i = 0; i < chain->pairs.count; i++) pair_step(chain, &chain->pairs.items[i]);
 }

@@ -41,7 +41,7 @@ cr_chain cr_chain_create(const cr_space *space, cr_pairs pairs, uint64_t stream,
 
 /* Fits the chain's model in `basis`, which it then uses until the next call. */
 void cr_chain_resume(cr_chain *chain, cr_basis *basis);
-void cr_chain_sweep(cr_chain *chain);
+void cr_chain_sweep(cr_chain *chain, size_t sweep); /* Numbered from 0. */
 /* Moves uphill from the best model seen until no one term helps, which ends the chain. */
 void cr_chain_climb(cr_chain *chain, cr_basis *basis);
 

@@ -1,6 +1,6 @@
-/* An averaged coefficient is zero in the models without it, and a t in each of the others. That
- * mixture is taken from the sample of models; where the mass at zero, the mean and the variance are
- * known exactly, it is moved and stretched to match them. */
+/* An averaged coefficient is zero in the models without it, and one or two t's in each of the
+ * others. That mixture is taken from the sample of models; where the mass at zero, the mean and the
+ * variance are known exactly, it is moved and stretched to match them. */
 #include "infer/subsets/average.h"
 
 #include "math/roots.h"
@@ -43,7 +43,7 @@ typedef struct {
 /* The coefficient where it is not zero, or with `sign` -1 its negative. */
 typedef struct {
     const t_table *table;
-    component components[CR_MOST_SAMPLED];
+    component components[CR_MOST_SAMPLED * CR_MOST_PARTS];
     size_t count;
     double mass, mean, sd;
     double sign, target;
@@ -56,12 +56,16 @@ static void gather(const cr_average *average, size_t index, slab *out) {
         ptrdiff_t at = cr_member_find(m, index);
         if (at < 0) continue;
         present += m->share;
-        if (!(m->sds[at] > 0)) continue;
-        out->components[out->count++] = (component){m->share, m->means[at], spread / m->sds[at]};
-        total += m->share;
-        sum += m->share * m->means[at];
+        cr_part parts[CR_MOST_PARTS];
+        for (size_t i = cr_member_parts(m, (size_t)at, out->table->df, parts); i-- > 0;) {
+            if (!(parts[i].sd > 0)) continue;
+            double share = m->share * parts[i].share;
+            out->components[out->count++] = (component){share, parts[i].mean, spread / parts[i].sd};
+            total += share;
+            sum += share * parts[i].mean;
+        }
     }
-    out->mass = average->inclusion[index] * (present > 0 ? total / present : 1);
+    out->mass = average->inclusion[index] * (present > 0 ? fmin(total / present, 1) : 1);
     out->mean = sum / total;
     for (component *c = out->components; c < out->components + out->count; c++) {
         c->share /= total;

@@ -101,7 +101,7 @@ static credo_status tabulate(const cr_space *space, cr_arena *arena, cr_scorer *
     for (int i = 0; i < POINTS; i++)
         for (int j = 0; j < POINTS; j++) job.cosines[i][j] = cos(M_PI * i * (j + 0.5) / POINTS);
     /* With many rows, the factor has a pole at R^2 = -r^2. */
-    scorer->offset = ldexp(1, ilogb(fmax(fmin(r * r, 1), 0x1p-40)));
+    scorer->offset = ldexp(1, ilogb(fmin(r * r, 1)));
     double highest = -log(scorer->least_unexplained) * (1 + 1e-9) + 1e-9;
     size_t ranks = job.ranks + EXTRA_RANKS;
     for (scorer->bits = FEWEST_BITS;; scorer->bits++) {

@@ -12,6 +12,7 @@ enum {
     FIRST_SWEEPS = 16,
     ENOUGH_SWEEPS = CR_MOST_SAMPLED / CR_CHAINS,
     FEWEST_TRACKED = 256, /* Best models, whose visits tell how much of the posterior they hold. */
+    MOST_TRACKED = 4096,
     FEWEST_VISITS = 20
 };
 
@@ -48,7 +49,7 @@ static credo_status run_slice(void *context, int worker, uint64_t index,
     cr_chain_resume(&own.chain, &basis);
     double refit = basis.work;
     while (own.swept < job->sweeps && work < WORK_OF_A_SLICE + 4 * refit) {
-        cr_chain_sweep(&own.chain);
+        cr_chain_sweep(&own.chain, own.swept);
         memcpy(own.draws + own.swept++ / spacing * words, own.chain.model,
                words * sizeof(uint64_t));
         work = basis.work +
@@ -154,7 +155,7 @@ static void start_chains(search *job, const cr_vectors *vectors, size_t n_best, 
 
 credo_status cr_search_subsets(const cr_space *space, cr_arena *arena, cr_findings *out,
                                credo_error *err) {
-    size_t n_best = space->selection.top > FEWEST_TRACKED ? space->selection.top : FEWEST_TRACKED;
+    size_t n_best = (size_t)fmin(fmax((double)space->selection.top, FEWEST_TRACKED), MOST_TRACKED);
     *out = (cr_findings){.inclusion = CR_NEW(arena, double, space->n_terms),
                          .errors = CR_NEW(arena, double, space->n_terms),
                          .best = cr_shortlist_create(n_best, space->words, arena),
