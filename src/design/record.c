@@ -53,7 +53,7 @@ json_t *cr_design_to_json(const cr_design *design) {
     for (size_t s = 0; s <= design->segment_keys.count; s++)
         if (cr_crossing_at(design, s)->features.count > 1)
             cr_json_append(&cells, write_cells(&cr_crossing_at(design, s)->cells));
-    return json_pack("{so sb ss* ss* ss* sb sb so so so so so}", "formulas",
+    return json_pack("{so sb ss? ss? ss? sb sb so so so so so}", "formulas",
                      cr_json_strings(info->formulas), "classes", design->classes, "weights",
                      info->weights, "counts", info->counts, "by", info->by, "pi_is_column",
                      design->pi_is_column, "no_rows", design->no_rows, "dot",
