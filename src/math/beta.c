@@ -46,19 +46,10 @@ static double stirling_rest(double x) {
     return r * (1. / 12 - s * (1. / 360 - s * (1. / 1260 - s * last)));
 }
 
-double cr_log_rising_sum(double shape, const double *counts, const double *repeats, int n) {
-    double sum = 0, rest = stirling_rest(shape);
-    for (int i = 0; i < n; i++) {
-        double count = counts[i];
-        if (count == 0) continue;
-        sum += repeats[i] * (count * log1p(shape / count) + (shape - 0.5) * log1p(count / shape) +
-                             (stirling_rest(shape + count) - rest));
-    }
-    return sum;
-}
-
 double cr_log_rising(double shape, double count) {
-    return cr_log_rising_sum(shape, &count, &(double){1}, 1);
+    if (count == 0) return 0;
+    return count * log1p(shape / count) + (shape - 0.5) * log1p(count / shape) +
+           (stirling_rest(shape + count) - stirling_rest(shape));
 }
 
 static bool has_series(const cr_beta *beta) {
@@ -73,7 +64,8 @@ static void expand(cr_beta *beta) {
     double a = beta->a, b = beta->b, sd = sqrt(a * b / (a + b));
     double skew = sd / a - sd / b, bend = 1 / (a + b);
     double u[N + 2] = {0, 1}, square[N + 3] = {0, 0, 1}, slope[N + 1] = {1 / sd};
-    for (int k = 1; k <= N; k++) {
+    int n = beta->terms = fmin(a, b) < 1000 ? N : N / 2;
+    for (int k = 1; k <= n; k++) {
         square[k + 2] = (skew * u[k] - bend * square[k]) * (2. / (k + 2));
         double cross = 0, sum = 0;
         for (int j = 2; j <= k; j++) cross += u[j] * u[k + 2 - j];
@@ -81,8 +73,8 @@ static void expand(cr_beta *beta) {
         for (int j = 0; j < k; j++) sum -= slope[j] * u[k + 1 - j];
         slope[k] = sum;
     }
-    for (int k = N; k >= 1; k--)
-        beta->series[k - 1] = slope[k] + (k + 1 < N ? (k + 1) * beta->series[k + 1] : 0);
+    for (int k = n; k >= 1; k--)
+        beta->series[k - 1] = slope[k] + (k + 1 < n ? (k + 1) * beta->series[k + 1] : 0);
 }
 
 void cr_beta_init(cr_beta *beta, double a, double b) {
@@ -159,7 +151,7 @@ cr_log_tails cr_beta_tails(const cr_beta *beta, cr_unit at) {
     bool low = at.x * (b + 1) < at.y * (a + 1);
     if (has_series(beta) && deviance < SERIES_DEVIANCE) {
         double w = copysign(sqrt(2 * deviance), b * at.x - a * at.y), sum = 0;
-        for (int k = CR_BETA_TERMS - 1; k >= 0; k--) sum = sum * w + beta->series[k];
+        for (int k = beta->terms - 1; k >= 0; k--) sum = sum * w + beta->series[k];
         double tail = cr_normal_cdf(low ? w : -w) + (low ? -sum : sum) * exp(density);
         near = log(tail);
         far = log1p(-tail);

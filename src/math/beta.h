@@ -18,8 +18,6 @@ double cr_deviance(double a, double b, cr_unit at);
 /* log(Gamma(shape + count) / Gamma(shape)) - count log(count) + count. What is taken off is what
  * cancels in ratios of Beta functions. */
 double cr_log_rising(double shape, double count);
-/* The sum of those over `n` counts, each taken `repeats` times. */
-double cr_log_rising_sum(double shape, const double *counts, const double *repeats, int n);
 
 enum { CR_BETA_TERMS = 20 };
 
@@ -27,6 +25,7 @@ typedef struct {
     double a, b;
     double log_peak;              /* Of the logit's density. */
     double series[CR_BETA_TERMS]; /* For the centre, if a and b are both large. */
+    int terms;
 } cr_beta;
 
 void cr_beta_init(cr_beta *beta, double a, double b);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
-#include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/digamma.hpp>
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/gamma.hpp>
@@ -71,13 +70,6 @@ double cr_gamma_upper_quantile(double shape, double survival) {
     GUARDED(bm::gamma_q_inv(shape, survival, QUIET));
 }
 double cr_gamma_ratio(double x, double delta) { GUARDED(bm::tgamma_delta_ratio(x, delta, QUIET)); }
-
-double cr_beta_pdf(double a, double b, double x) { GUARDED(bm::ibeta_derivative(a, b, x, QUIET)); }
-double cr_beta_cdf(double a, double b, double x) { GUARDED(bm::ibeta(a, b, x, QUIET)); }
-double cr_beta_survival(double a, double b, double x) { GUARDED(bm::ibetac(a, b, x, QUIET)); }
-double cr_beta_quantile(double a, double b, double probability) {
-    GUARDED(bm::ibeta_inv(a, b, probability, QUIET));
-}
 
 const char *cr_parse_double(const char *first, const char *last, double *value) {
     std::from_chars_result result = std::from_chars(first, last, *value);

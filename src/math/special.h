@@ -28,11 +28,6 @@ double cr_gamma_upper_quantile(double shape, double survival);
 /* Gamma(x) / Gamma(x + delta), accurate for large x. */
 double cr_gamma_ratio(double x, double delta);
 
-double cr_beta_pdf(double a, double b, double x);
-double cr_beta_cdf(double a, double b, double x);
-double cr_beta_survival(double a, double b, double x);
-double cr_beta_quantile(double a, double b, double probability);
-
 /* Reads the longest number that starts at `first`, correctly rounded, and returns where it ends:
  * `first` if there is none. It takes "inf" and "nan" but no "+". Out of range is infinity or 0. */
 const char *cr_parse_double(const char *first, const char *last, double *value);

@@ -7,11 +7,11 @@
 #include "base/error.h"
 #include "infer/rate/arms.h"
 #include "infer/rate/priors.h"
+#include "infer/rate/tally.h"
 #include "math/quadrature.h"
 #include "math/roots.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { MOST_STEPS = 200, MOST_NODES = 2 * MOST_STEPS + 1 }; /* Each way from a peak, and in all. */
 
@@ -30,18 +30,12 @@ static const effort EFFORTS[] = {{8, 0.4, 20, 16, 6},
                                  {CR_MOST_COMPARED_POOLED, 0.6, 16, 8, 3},
                                  {SIZE_MAX, 1, 14, 10, 3}};
 
-/* The distinct values of a count. The likelihood is a product of factors of one count each. */
-typedef struct {
-    double *values, *repeats;
-    int count;
-} tally;
-
 typedef struct {
     double at, sd, height;
 } peak;
 
 typedef struct {
-    tally successes, failures, trials;
+    cr_tally successes, failures, trials;
     const effort *effort;
     peak *last_row; /* Neighbouring rows peak at nearly the same place. */
     double log_k;
@@ -53,45 +47,18 @@ typedef struct {
     size_t count;
 } walk;
 
-static int ascending(const void *left, const void *right) {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static tally tally_of(const cr_rate_question *question, double per_success, double per_failure,
-                      cr_arena *arena) {
-    size_t n = question->count;
-    tally out = {CR_NEW(arena, double, n), CR_NEW(arena, double, n), 0};
-    if (arena->failed) return out;
-    for (size_t i = 0; i < n; i++) {
-        credo_arm arm = question->arms[i];
-        out.values[i] = per_success * arm.successes + per_failure * (arm.trials - arm.successes);
-    }
-    qsort(out.values, n, sizeof *out.values, ascending);
-    for (size_t i = 0; i < n; i++) {
-        if (!out.count || out.values[i] != out.values[out.count - 1])
-            out.values[out.count++] = out.values[i];
-        out.repeats[out.count - 1]++;
-    }
-    return out;
-}
-
-static double log_factor(const tally *counts, double shape) {
-    return cr_log_rising_sum(shape, counts->values, counts->repeats, counts->count);
-}
-
-/* The log posterior is the sum of these two. */
+/* The log posterior is the sum of these two. Each factor of the likelihood holds just one count. */
 static double along_row(double logit_m, const void *context) {
     const surface *on = context;
     cr_unit m = cr_unit_at(logit_m);
     double k = exp(on->log_k);
-    return m.log_x + m.log_y + log_factor(&on->successes, m.x * k) +
-           log_factor(&on->failures, m.y * k);
+    return m.log_x + m.log_y + cr_tally_log_rising(&on->successes, m.x * k) +
+           cr_tally_log_rising(&on->failures, m.y * k);
 }
 
 static double row_constant(const surface *on) {
     double k = exp(on->log_k);
-    return on->log_k - M_LN2 - 1.5 * log1p(k) - log_factor(&on->trials, k);
+    return on->log_k - M_LN2 - 1.5 * log1p(k) - cr_tally_log_rising(&on->trials, k);
 }
 
 /* Widens three points until they hold the peak, narrows them until the outer two are about a
@@ -118,8 +85,10 @@ static peak find_peak(cr_function f, const void *context, double guess, double s
     return (peak){at, 1 / sqrt(bend), y[1] + bend * pow(at - x[1], 2) / 2};
 }
 
+static double step_for(peak top, const effort *care) { return fmin(care->fineness * top.sd, 0.4); }
+
 static void walk_from(peak top, const effort *care, cr_function f, const void *context, walk *out) {
-    double step = fmin(care->fineness * top.sd, 0.4), highest = -INFINITY;
+    double step = step_for(top, care), highest = -INFINITY;
     out->count = 0;
     for (int side = -1; side <= 1; side += 2)
         for (int i = side > 0; i <= MOST_STEPS; i++) {
@@ -146,7 +115,10 @@ static double rough_row_mass(double log_k, const void *context) {
 
 static double walk_row(const surface *on, double log_k, walk *out) {
     surface row = enter_row(on, log_k);
-    walk_from(*row.last_row, on->effort, along_row, &row, out);
+    /* Narrow Betas that lined up from row to row would leave ripples in an arm's posterior. */
+    peak start = *row.last_row;
+    start.at += remainder(1.545 * log_k, 1) * step_for(start, on->effort);
+    walk_from(start, on->effort, along_row, &row, out);
     return row_constant(&row);
 }
 
@@ -261,11 +233,10 @@ credo_status cr_rate_pooled(const cr_spec *spec, const cr_rate_question *questio
                        "for one arm use beta(a,b)");
     credo_arm total = cr_rate_total(question);
     peak start = {log((total.successes + 1) / (total.trials - total.successes + 1)), 0.3, 0};
-    surface on = {.successes = tally_of(question, 1, 0, arena),
-                  .failures = tally_of(question, 0, 1, arena),
-                  .trials = tally_of(question, 1, 1, arena),
-                  .effort = EFFORTS,
-                  .last_row = &start};
+    surface on = {.effort = EFFORTS, .last_row = &start};
+    CR_TRY(cr_tally_arms(question, 1, 0, arena, &on.successes, err));
+    CR_TRY(cr_tally_arms(question, 0, 1, arena, &on.failures, err));
+    CR_TRY(cr_tally_arms(question, 1, 1, arena, &on.trials, err));
     answer->new_arm = CR_NEW(arena, cr_spread, 1);
     if (arena->failed) return cr_no_memory(err);
     while (question->count > on.effort->most_arms) on.effort++;
