@@ -55,6 +55,7 @@ test-c: test-build
 test-sanitized: test-build
 	@$(call compile,build/asan,$(SANITIZED) -DCREDO_SANITIZE=address$(comma)undefined $(FUZZING))
 	ctest --test-dir build/asan --parallel $(JOBS) --output-on-failure
+	scripts/fuzz.sh build/asan -seed=1 -runs=5000
 	@$(call compile,build/tsan,$(SANITIZED) -DCREDO_TESTS=OFF -DCREDO_SANITIZE=thread)
 
 test-python: test-build

@@ -15,8 +15,8 @@ const cli_command *const CLI_COMMANDS[] = {
     &cli_merge_command,
     &cli_compare_command,
     &cli_select_command,
-    &cli_path_command,
     &cli_rate_command,
+    &cli_path_command,
     &cli_report_command,
     NULL,
 };

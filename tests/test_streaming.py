@@ -101,7 +101,7 @@ def test_learned_terms_merge_only_when_fitted_alike(cli):
     ("other", "named"),
     [
         (["y ~ x + z"], "z"),
-        (["log(y) ~ x"], "log(y)"),
+        (["log(y) ~ x"], "response"),
         (["y ~ x", "--weights", "w"], "weights"),
         (["y ~ x", "--by", "h"], "by"),
         (["h ~ x", "--family", "qda"], "qda"),

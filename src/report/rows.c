@@ -10,8 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The last number of a column, whose text is reused: some columns hardly vary. */
+typedef struct {
+    uint64_t bits;
+    size_t size;
+    char text[CR_DOUBLE_CHARS];
+} printed;
+
 typedef struct {
     cr_buffer text;
+    printed *last;    /* By column. */
     char padding[64]; /* Keeps workers off each other's cache lines. */
 } worker_rows;
 
@@ -81,6 +89,8 @@ static credo_status begin(credo_sink *sink, const cr_field *fields, size_t n_fie
     if (self->arena.failed) return cr_no_memory(err);
     self->n_columns = n_fields;
     self->n_workers = workers;
+    for (int i = 0; i < workers; i++)
+        self->workers[i].last = CR_NEW(&self->arena, printed, n_fields);
 
     cr_buffer prefix = {0};
     for (size_t i = 0; i < n_fields; i++) {
@@ -104,7 +114,7 @@ static credo_status begin(credo_sink *sink, const cr_field *fields, size_t n_fie
     return failed ? cr_no_memory(err) : CREDO_OK;
 }
 
-static void put_number(cr_buffer *out, cr_text prefix, double value, bool json) {
+static void put_number(cr_buffer *out, cr_text prefix, double value, bool json, printed *last) {
     size_t most = prefix.size + CR_DOUBLE_CHARS;
     bool fits = out->size + most < out->capacity;
     char *at = fits ? out->data + out->size : cr_buffer_room(out, most);
@@ -113,19 +123,32 @@ static void put_number(cr_buffer *out, cr_text prefix, double value, bool json) 
         *at = *prefix.data;
     else if (prefix.size)
         memcpy(at, prefix.data, prefix.size);
+    at += prefix.size;
     out->size += prefix.size;
-    if (isfinite(value) || (!json && isinf(value)))
-        out->size += cr_print_double(at + prefix.size, value);
-    else if (json)
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    if (last->size && last->bits == bits) {
+        if (!last->text[0]) cr_print_double(last->text, value);
+        memcpy(at, last->text, sizeof last->text);
+        out->size += last->size;
+    } else if (isfinite(value) || (!json && isinf(value))) {
+        last->bits = bits;
+        last->size = cr_print_double(at, value);
+        last->text[0] = '\0'; /* Filled in only if the number comes again. */
+        out->size += last->size;
+    } else if (json) {
         cr_buffer_puts(out, "null");
+    }
 }
 
-static void put_row(const text_sink *self, cr_buffer *out, const cr_cells *cells, size_t row) {
+static void put_row(const text_sink *self, worker_rows *own, const cr_cells *cells, size_t row) {
+    cr_buffer *out = &own->text;
     size_t start = out->size;
     for (size_t i = 0; i < self->n_columns; i++) {
         const column_format *column = &self->columns[i];
         if (!column->text) {
-            put_number(out, column->prefix, cr_at(cells[i].numbers, row), self->json);
+            put_number(out, column->prefix, cr_at(cells[i].numbers, row), self->json,
+                       &own->last[i]);
             continue;
         }
         cr_text text = cells[i].texts[row];
@@ -143,9 +166,9 @@ static void put_row(const text_sink *self, cr_buffer *out, const cr_cells *cells
 
 static credo_status add(credo_sink *sink, int worker, const cr_batch *batch, credo_error *err) {
     text_sink *self = (text_sink *)sink;
-    cr_buffer *out = &self->workers[worker].text;
-    for (size_t row = 0; row < batch->rows; row++) put_row(self, out, batch->cells, row);
-    return out->failed ? cr_no_memory(err) : CREDO_OK;
+    worker_rows *own = &self->workers[worker];
+    for (size_t row = 0; row < batch->rows; row++) put_row(self, own, batch->cells, row);
+    return own->text.failed ? cr_no_memory(err) : CREDO_OK;
 }
 
 static credo_status commit(credo_sink *sink, int worker, credo_error *err) {

@@ -1,0 +1,22 @@
+#!/bin/sh
+# Runs each fuzz target of a build, with the libFuzzer options that follow. What a target finds is
+# kept beside it, and is where its next run starts.
+set -eu
+cd "$(dirname "$0")/.."
+build=$1
+shift
+for source in tests/fuzz/fuzz_*.c; do
+    target=$(basename "$source" .c)
+    corpus=$build/corpus/$target
+    mkdir -p "$corpus"
+    case $target in
+    fuzz_model) cp tests/models/*/*.credo "$corpus" ;;
+    fuzz_csv) cp examples/new_penguins.csv "$corpus" ;;
+    esac
+    if ! "$build/tests/$target" -artifact_prefix="$build/" -timeout=20 "$@" "$corpus" \
+        >"$build/$target.log" 2>&1; then
+        tail -n 60 "$build/$target.log"
+        exit 1
+    fi
+    echo "$target: $(tail -n 1 "$build/$target.log")"
+done

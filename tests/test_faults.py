@@ -1,0 +1,108 @@
+"""Whole runs under failing allocations, and under ThreadSanitizer."""
+
+import os
+import shlex
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import BUILD, ROOT, Command
+
+# How many of a run's allocations are failed in turn; set it high to fail every one.
+TRIALS = int(os.environ.get("CREDO_FAULT_TRIALS", "60"))
+
+MODELS = {
+    "linear": "'y ~ ns(x, 2) + g * z' data.csv --weights w",
+    "groups": "'y ~ x + h' data.csv --by g",
+    "logistic": "'h ~ x + g' data.csv --family logistic",
+    "qda": "'g ~ x + z' data.csv --family qda",
+    "naive": "'g ~ x + h' data.csv --family naive",
+}
+RUNS = [
+    *(f"fit {arguments} -o out" for arguments in MODELS.values()),
+    *(f"predict {name} data.csv --keep h -o out" for name in MODELS),
+    "fit 'y ~ .' data.csv.gz --prior ridge --json",
+    "fit 'y ~ poly(x, 2) + z' - --prior ard --forget 0.999",
+    "fit 'y ~ x + z' data.csv --prior laplace",
+    "update groups data.csv -o out",
+    "merge linear linear -o out",
+    "sample linear -n 5000 -o out",
+    "sample groups data.csv -n 2 --noise --json -o out",
+    "check linear data.csv",
+    "check qda data.csv",
+    "compare data.csv 'y ~ poly(x, ?) + g' --degrees 1..3",
+    "select 'y ~ x + z + w + g * h' data.csv -o out",
+    "path 'y ~ x + z + g' data.csv -o out",
+    "rate 'h ~ g' data.csv --prior pooled --prior 'beta(2,2)'",
+    "report linear data.csv -o out",
+]
+
+
+def workplace(folder, rows):
+    rng = np.random.default_rng(0)
+    x, z, g = *rng.normal(size=(2, rows)), rng.integers(0, 3, rows)
+    cli = Command(folder)
+    h = np.where(x + rng.normal(size=rows) > 0, "yes", "no")
+    y = x + g + rng.normal(size=rows)
+    cli.table(y=y, x=x, z=z, w=rng.uniform(1, 2, rows), g=np.array(list("abc"))[g], h=h)
+    subprocess.run(["gzip", "-1k", folder / "data.csv"], check=True)
+    for name, arguments in MODELS.items():
+        cli.text("fit", *shlex.split(arguments), "-o", name)
+    return folder
+
+
+def outcome(program, line, folder, threads, **env):
+    """The exit status, standard output, output file and standard error."""
+    (folder / "out").unlink(missing_ok=True)
+    with (folder / "data.csv").open() as data:
+        done = subprocess.run(
+            [program, *shlex.split(line), "--threads", str(threads)],
+            stdin=data,
+            capture_output=True,
+            cwd=folder,
+            env={**os.environ, **env},
+            timeout=200,
+        )
+    written = (folder / "out").read_bytes() if (folder / "out").exists() else None
+    return done.returncode, done.stdout, written, done.stderr.decode()
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    folder = workplace(tmp_path_factory.mktemp("small"), 60)
+    source = ROOT / "tests" / "faults" / "failing_malloc.c"
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", folder / "failing.so"], check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    return workplace(tmp_path_factory.mktemp("large"), 120_000)
+
+
+@pytest.mark.parametrize("line", RUNS)
+def test_a_failed_allocation_gives_the_right_answer_or_a_clean_error(small, line):
+    def failing(allocation):
+        preload = {"LD_PRELOAD": str(small / "failing.so"), "FAIL_ALLOCATION": str(allocation)}
+        return outcome(Command.path, line, small, 1, **preload)
+
+    *right, report = failing(0)
+    assert right[0] == 0, report
+    count = int(report.split()[-1])
+    for allocation in 1 + np.random.default_rng(0).permutation(count)[:TRIALS]:
+        status, printed, written, message = failing(allocation)
+        if status == 0:
+            assert [status, printed, written] == right, allocation
+        else:
+            assert (status, written) == (1, None), (allocation, message)
+            assert "memory" in message, (allocation, message)
+
+
+@pytest.mark.parametrize("line", RUNS)
+def test_threads_do_not_race(large, line):
+    program = BUILD / "tsan" / "credo"
+    if not program.exists():
+        pytest.skip("'make test-sanitized' builds the command with ThreadSanitizer")
+    *raced, report = outcome(program, line, large, 3)
+    assert raced[0] == 0, report
+    assert raced == list(outcome(Command.path, line, large, 1)[:3])
