@@ -46,10 +46,20 @@ CR_INLINE cr_vec cr_polynomial(cr_vec x, const double *coefficients, int pairs) 
 
 /* Zero below -708; the argument is capped at 708. */
 CR_INLINE cr_vec cr_exp(cr_vec x) {
-    static const double taylor[] = {
-        1,           1,           1. / 2,        1. / 6,         1. / 24,
-        1. / 120,    1. / 720,    1. / 5040,     1. / 40320,     1. / 362880,
-        1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
+    static const double taylor[] = {1,
+                                    1,
+                                    1. / 2,
+                                    1. / 6,
+                                    1. / 24,
+                                    1. / 120,
+                                    1. / 720,
+                                    1. / 5040,
+                                    1. / 40320,
+                                    1. / 362880,
+                                    1. / 3628800,
+                                    1. / 39916800,
+                                    1. / 479001600,
+                                    1. / 6227020800};
     const double ln2_high = 0x1.62e42fee00000p-1, ln2_low = 0x1.a39ef35793c76p-33;
     x = cr_at_most(x, cr_splat(708));
     cr_vec rounded = cr_madd(x, cr_splat(M_LOG2E), cr_splat(CR_ROUNDER));

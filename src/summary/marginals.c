@@ -201,10 +201,7 @@ void cr_marginals_discount(cr_marginals *m, double factor) {
 double cr_marginals_weight(const cr_marginals *m, int32_t part, size_t segment, int32_t cell) {
     if (!has_part(m, part)) return 0;
     const tally *counts = &m->parts[part].tallies[segment];
-    if (cell != CR_ANY_CELL) return (size_t)cell < counts->capacity ? counts->weights[cell] : 0;
-    double sum = 0;
-    for (size_t i = 0; i < counts->capacity; i++) sum += counts->weights[i];
-    return sum;
+    return (size_t)cell < counts->capacity ? counts->weights[cell] : 0;
 }
 
 static bool occupied(const void *context, int32_t part, size_t segment, int32_t cell) {
@@ -262,8 +259,8 @@ static double take(reader *in, double least, double most) {
 }
 
 /* False if memory runs out. */
-static bool unpack_part(cr_marginals *m, size_t n_parts, const size_t *n_cells, reader *in) {
-    int32_t part = (int32_t)take(in, 0, (double)n_parts - 1);
+static bool unpack_part(cr_marginals *m, const cr_design *design, reader *in) {
+    int32_t part = (int32_t)take(in, 0, (double)cr_design_parts(design) - 1);
     double rows = take(in, DBL_TRUE_MIN, DBL_MAX);
     in->damaged |= has_part(m, part);
     if (in->damaged) return true;
@@ -278,7 +275,7 @@ static bool unpack_part(cr_marginals *m, size_t n_parts, const size_t *n_cells, 
         add_column(m, part, j, column);
     }
     for (size_t s = 0; s < m->n_segments; s++) {
-        int32_t cells = (int32_t)take(in, s == 0, s == 0 ? 1 : (double)n_cells[s]);
+        int32_t cells = (int32_t)take(in, s == 0, s == 0 ? 1 : (double)cr_design_cells(design, s));
         for (int32_t cell = 0; cell < cells; cell++)
             if (!add_weight(&m->parts[part].tallies[s], cell,
                             take(in, s == 0 ? DBL_TRUE_MIN : 0, DBL_MAX)))
@@ -287,14 +284,12 @@ static bool unpack_part(cr_marginals *m, size_t n_parts, const size_t *n_cells, 
     return true;
 }
 
-credo_status cr_marginals_unpack(const cr_shape *shape, size_t n_parts, const size_t *n_cells,
-                                 const double *packed, size_t count, cr_marginals **out,
-                                 credo_error *err) {
-    CR_TRY(cr_marginals_create(shape, out, err));
+credo_status cr_marginals_unpack(const cr_design *design, const double *packed, size_t count,
+                                 cr_marginals **out, credo_error *err) {
+    CR_TRY(cr_marginals_create(&cr_design_about(design)->shape, out, err));
     reader in = {packed, packed + count, false};
     bool allocated = true;
-    while (allocated && !in.damaged && in.at < in.end)
-        allocated = unpack_part(*out, n_parts, n_cells, &in);
+    while (allocated && !in.damaged && in.at < in.end) allocated = unpack_part(*out, design, &in);
     if (allocated && !in.damaged) return CREDO_OK;
     cr_marginals_free(*out);
     *out = NULL;

@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/double_double.h"
-#include "design/block.h"
+#include "design/design.h"
 
 typedef struct cr_marginals cr_marginals; /* One writer at a time. */
 
@@ -21,13 +21,10 @@ void cr_marginals_discount(cr_marginals *marginals, double factor);
 cr_occupancy cr_marginals_occupancy(const cr_marginals *marginals);
 double cr_marginals_rows(const cr_marginals *marginals, int32_t part);
 void cr_marginals_pack(const cr_marginals *marginals, cr_buffer *out);
-credo_status cr_marginals_unpack(const cr_shape *shape, size_t n_parts, const size_t *n_cells,
-                                 const double *packed, size_t count, cr_marginals **out,
-                                 credo_error *err);
+credo_status cr_marginals_unpack(const cr_design *design, const double *packed, size_t count,
+                                 cr_marginals **out, credo_error *err);
 
-/* Weights are counts times precisions. Segment 0, cell 0 gives that of the whole part, and
- * CR_ANY_CELL that of its rows with no gap in the segment. */
-enum { CR_ANY_CELL = -2 };
+/* Weights are counts times precisions. Segment 0, cell 0 gives that of the whole part. */
 double cr_marginals_weight(const cr_marginals *marginals, int32_t part, size_t segment,
                            int32_t cell);
 

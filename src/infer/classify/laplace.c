@@ -133,9 +133,8 @@ credo_status cr_laplace_solve(const cr_logistic_problem *problem, const cr_quadr
     CR_TRY(cr_least_squares_solve(&moments, problem->intercept, arena, &solved, err));
     memcpy(mode, solved.curve.slopes, p * sizeof *mode);
     if (problem->intercept) mode[p] = moments.mean[p].hi - rise_to_mean(problem, &moments, mode);
-    *out = (cr_laplace){.curve = solved.curve,
+    *out = (cr_laplace){.normal = solved,
                         .mode = mode,
-                        .intercept = solved.intercept,
                         .determined = solved.rank == problem->linear.rank,
                         .log_likelihood = cr_quadratic_at(problem, likelihood, mode),
                         .log_evidence = NAN};
