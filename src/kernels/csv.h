@@ -44,20 +44,13 @@ typedef struct {
     double high[2 * CR_CSV_POWERS + 1], low[2 * CR_CSV_POWERS + 1];
 } cr_csv_powers;
 
-/* Each form takes all that the one before it does, and costs more. */
-typedef enum {
-    CR_CSV_8_BYTES, /* A sign, digits and a decimal mark. */
-    CR_CSV_16_BYTES,
-    CR_CSV_24_BYTES, /* With up to 19 significant digits. */
-    CR_CSV_DRESSED,  /* Also a space before, quotes around and an exponent after. */
-    CR_CSV_FORMS
-} cr_csv_form;
-
 typedef struct {
-    /* Correctly rounded; an empty cell and NA are NaN. Returns a bit for each row declined.
-     * `out` is written up to a multiple of CR_CSV_LANES. */
-    uint64_t (*convert[CR_CSV_FORMS])(const cr_csv_column *column, char mark,
-                                      const cr_csv_powers *powers, double *out);
+    /* Takes a sign and up to 19 significant digits with a decimal mark, in 24 bytes; if `dressed`,
+     * at some cost, also a space before, quotes around and an exponent after. Correctly rounded. An
+     * empty cell and NA are NaN. Returns a bit for each row that it declines, and writes `out` up
+     * to a multiple of CR_CSV_LANES. */
+    uint64_t (*convert)(const cr_csv_column *column, char mark, bool dressed,
+                        const cr_csv_powers *powers, double *out);
 } cr_csv_number_kernels;
 
 CR_DECLARE_KERNELS(cr_csv_index_kernels, cr_csv_index);

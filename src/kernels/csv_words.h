@@ -18,15 +18,36 @@ typedef __m512i native;
 #elif CR_LANES == 4
 #define NATIVE(operation) _mm256_##operation
 typedef __m256i native;
+#elif defined(__SSE2__)
+#include <emmintrin.h>
+#define NATIVE(operation) _mm_##operation
+typedef __m128i native;
+#define ONLY_SSE2 /* It cannot compare 64 bits, or shift each lane by its own count. */
 #endif
 
-CR_INLINE words equal(words a, uint64_t b) { return (words)(a == b); }
-CR_INLINE words above(words a, int64_t b) { return (words)((cr_ivec)a > b); }
+CR_INLINE words equal(words a, uint64_t b) {
+#ifdef ONLY_SSE2
+    native halves = _mm_cmpeq_epi32((native)a, (native)((words){0} + b));
+    return (words)(halves & _mm_shuffle_epi32(halves, _MM_SHUFFLE(2, 3, 0, 1)));
+#elif CR_LANES == 8
+    /* A comparison would go through a mask register, which ties each loop's turn to the last. */
+    return (words)_mm512_min_epu64((native)(a ^ b), _mm512_set1_epi64(1)) - 1;
+#else
+    return (words)(a == b);
+#endif
+}
+
+/* Signed, for values far from overflow. */
+CR_INLINE words above(words a, int64_t b) { return (words)((b - (cr_ivec)a) >> 63); }
 CR_INLINE words choose(words mask, words a, words b) { return (a & mask) | (b & ~mask); }
 
 /* 0x80 in each byte that is `wanted`. */
 CR_INLINE words flag_bytes(words text, uint8_t wanted) {
+#if CR_LANES == 8
+    return (words)_mm512_subs_epu8(_mm512_set1_epi8(1), (native)(text ^ EVERY_BYTE(wanted))) << 7;
+#else
     return (words)((word_bytes)text == wanted) & EVERY_BYTE(0x80);
+#endif
 }
 
 /* The eight bytes at base + offsets[lane * stride]. */
@@ -44,7 +65,7 @@ CR_INLINE words gather(const char *base, const int32_t *offsets, size_t stride) 
 /* The same for sixteen bytes, with one load for both halves. */
 CR_INLINE void gather_two(const char *base, const int32_t *offsets, size_t stride, words *first,
                           words *second) {
-#ifdef NATIVE
+#if CR_LANES > 2
     native half[2];
     for (int odd = 0; odd < 2; odd++) {
 #define PAIR(lane) _mm_loadu_si128((const __m128i *)(base + offsets[((lane) + odd) * stride]))
@@ -65,7 +86,12 @@ CR_INLINE void gather_two(const char *base, const int32_t *offsets, size_t strid
 
 /* Zero where `bits` is negative or past 63. */
 CR_INLINE words shift_down(words value, words bits) {
-#ifdef NATIVE
+#ifdef ONLY_SSE2
+    words low = (words)_mm_srl_epi64((native)value, (native)bits);
+    words high =
+        (words)_mm_srl_epi64((native)value, _mm_unpackhi_epi64((native)bits, (native)bits));
+    return __builtin_shufflevector(low, high, 0, 3);
+#elif defined(NATIVE)
     return (words)NATIVE(srlv_epi64)((native)value, (native)bits);
 #else
     return (words){bits[0] < 64 ? value[0] >> bits[0] : 0, bits[1] < 64 ? value[1] >> bits[1] : 0};
@@ -83,26 +109,29 @@ CR_INLINE words sum_bytes(words value) {
 #endif
 }
 
-/* The product of values under 2^32. */
+/* The low half of each lane, times `factor`. */
 CR_INLINE words multiply_small(words value, uint32_t factor) {
 #ifdef NATIVE
     return (words)NATIVE(mul_epu32)((native)value, (native)((words){0} + factor));
 #else
-    return value * factor;
+    return (value & 0xFFFFFFFF) * factor;
 #endif
 }
 
 /* The number whose decimal digits are the lane's bytes. */
 CR_INLINE words fold_digits(words digits) {
-#ifdef NATIVE
-    native twos = NATIVE(maddubs_epi16)((native)digits, NATIVE(set1_epi16)(0x010A));
-    words fours = (words)NATIVE(madd_epi16)(twos, NATIVE(set1_epi32)(0x00010064));
-    return multiply_small(fours, 10000) + (fours >> 32);
+#if CR_LANES > 2
+    words twos = (words)NATIVE(maddubs_epi16)((native)digits, NATIVE(set1_epi16)(0x010A));
 #else
-    words twos = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
-    words fours = (twos * 100 + (twos >> 16)) & 0x0000FFFF0000FFFF;
-    return (fours & 0xFFFF) * 10000 + (fours >> 32);
+    typedef uint16_t pairs __attribute__((vector_size(sizeof(words))));
+    words twos = (words)((pairs)digits * 0x0A01 >> 8);
 #endif
+#ifdef NATIVE
+    words fours = (words)NATIVE(madd_epi16)((native)twos, NATIVE(set1_epi32)(0x00010064));
+#else
+    words fours = (twos * 100 + (twos >> 16)) & 0x0000FFFF0000FFFF;
+#endif
+    return multiply_small(fours, 10000) + (fours >> 32);
 }
 
 /* table[index]. If it is known that index < `span` <= 32, the table can be held in registers. */
@@ -137,8 +166,8 @@ CR_INLINE cr_vec product_error(cr_vec a, cr_vec b, cr_vec product) {
 CR_INLINE uint64_t nonzero_lanes(words value) {
 #if CR_LANES == 8
     return _mm512_test_epi64_mask((native)value, (native)value);
-#elif CR_LANES == 4
-    return (uint64_t)_mm256_movemask_pd((__m256d)equal(value, 0)) ^ 15;
+#elif defined(NATIVE)
+    return (uint64_t)NATIVE(movemask_pd)((cr_vec)~equal(value, 0));
 #else
     return (uint64_t)(value[0] != 0) | (uint64_t)(value[1] != 0) << 1;
 #endif

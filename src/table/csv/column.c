@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "table/csv/complaints.h"
 
-enum { DECLINED_BEFORE_NEXT_FORM = 8 };
+enum { DECLINED_BEFORE_DRESSED = 8 };
 
 /* A reader at work on a tile. */
 typedef struct {
@@ -62,11 +62,11 @@ static bool read_gap(const task *job, cr_text cell, double *value) {
 static size_t convert_numbers(task *job, double *out) {
     cr_column_reader *reader = job->reader;
     const cr_conversion *conversion = job->conversion;
-    /* A line break stands for no mark at all. Only a quoted cell can hold one. */
+    /* While the mark is unknown, the kernel is given one that no cell holds outside quotes. */
     static const char MARKS[] = {'\n', '.', '.', ','};
-    cr_csv_form form = job->decimal ? reader->form : CR_CSV_16_BYTES;
-    uint64_t declined = conversion->kernels->convert[form](&job->cells, MARKS[job->decimal],
-                                                           &conversion->powers, out);
+    uint64_t declined =
+        conversion->kernels->convert(&job->cells, MARKS[job->decimal],
+                                     reader->dressed && job->decimal, &conversion->powers, out);
     bool yes_no = reader->request.as == CR_READ_TRUTH;
     for (; declined; declined &= declined - 1) {
         size_t row = (size_t)__builtin_ctzll(declined);
@@ -77,10 +77,7 @@ static size_t convert_numbers(task *job, double *out) {
             return row;
         reader->declined++;
     }
-    if (reader->declined > DECLINED_BEFORE_NEXT_FORM && reader->form < CR_CSV_DRESSED) {
-        reader->form++;
-        reader->declined = 0;
-    }
+    reader->dressed = reader->dressed || reader->declined > DECLINED_BEFORE_DRESSED;
     reader->declined -= reader->declined > 0;
     return job->cells.rows;
 }

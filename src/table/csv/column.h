@@ -26,8 +26,8 @@ typedef struct {
     cr_text *texts;
     cr_buffer unescaped;
     cr_level_cache cache;
-    cr_csv_form form; /* The cheapest kernel that has coped; the values do not depend on it. */
-    size_t declined;  /* Numbers that it has lately left to the general path. */
+    size_t declined; /* Numbers that the kernel has lately left to the general path. */
+    bool dressed;    /* There were many. The values do not depend on it. */
 } cr_column_reader;
 
 /* Reads the tile into the batch from row `first`, which is 0 for a new batch. On failure,

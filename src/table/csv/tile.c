@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "table/csv/complaints.h"
 
-#include <string.h>
-
 enum { MOST_CELLS = 1 << 16 };
 
 cr_tile cr_tile_create(const cr_dialect *dialect, cr_arena *arena) {
@@ -90,9 +88,12 @@ static credo_status split_any(cr_tile *tile, cr_chunk *chunk, credo_error *err) 
 
 credo_status cr_tile_next(cr_tile *tile, cr_chunk *chunk, credo_error *err) {
     tile->text = chunk->text.data;
-    credo_status status = split_regular(tile, chunk) ? CREDO_OK : split_any(tile, chunk, err);
-    size_t spare_rows = -tile->rows % CR_CSV_LANES;
-    memset(tile->bounds + tile->rows * tile->stride + 1, 0,
-           spare_rows * tile->stride * sizeof *tile->bounds);
+    bool regular = split_regular(tile, chunk);
+    credo_status status = regular ? CREDO_OK : split_any(tile, chunk, err);
+    /* The rows that fill up the kernel's last vector have equal bounds. */
+    int32_t *spare = tile->bounds + tile->rows * tile->stride;
+    size_t count = -tile->rows % CR_CSV_LANES * tile->stride;
+    if (!regular) *spare = 0;
+    for (size_t i = 1; i <= count; i++) spare[i] = *spare;
     return status;
 }
