@@ -6,6 +6,7 @@
 #ifndef CREDO_CREDO_H
 #define CREDO_CREDO_H
 
+#include <credo/about.h>
 #include <credo/base.h>
 #include <credo/choice.h>
 #include <credo/model.h>

@@ -1,20 +1,12 @@
 #include "table/array_reading.h"
 
 #include "base/error.h"
-#include "math/special.h"
+#include "table/csv/cell.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { STRIP = 512, FIRST_SLOTS = 64, PROFILED_ROWS = 1000, NOT_LOOKED_UP = -2 };
-
-struct cr_known_level {
-    uint64_t key;     /* The bits of a number or of short text, or the hash of long text. */
-    const char *text; /* The level's name; NULL in a free slot. */
-    uint32_t size;    /* Of the text; 0 for a number. */
-    int32_t code;
-};
+enum { STRIP = 512, PROFILED_ROWS = 1000, NOT_LOOKED_UP = -2 };
 
 static size_t strip_length(size_t at, size_t rows) { return rows - at < STRIP ? rows - at : STRIP; }
 
@@ -70,14 +62,10 @@ credo_status cr_array_read_texts(cr_array_reading *reading, const cr_array *arra
 
 static bool parse(cr_reading as, cr_text cell, double *value) {
     *value = NAN;
-    if (!cell.size) return true;
-    if (as == CR_READ_DATES) return false;
-    if (cr_parse_double(cell.data, cell.data + cell.size, value) == cell.data + cell.size)
-        return true;
-    bool truth = as == CR_READ_TRUTH;
-    *value = cr_equal_ignoring_case(cell, "true") || (truth && cr_equal_ignoring_case(cell, "yes"));
-    return *value || cr_equal_ignoring_case(cell, "false") ||
-           (truth && cr_equal_ignoring_case(cell, "no"));
+    if (cr_cell_is_gap(cell, (credo_strings){0}, true)) return true;
+    if (as == CR_READ_DATES) return cr_cell_date(cell, value);
+    return cr_cell_number(cell, CR_DECIMAL_POINT, value) == CR_IS_NUMBER ||
+           cr_cell_truth(cell, as == CR_READ_TRUTH, value);
 }
 
 /* One value of an array that is no dictionary's index. `row` is the place to blame. */
@@ -131,62 +119,17 @@ credo_status cr_array_read_numbers(cr_array_reading *reading, const cr_array *ar
     return check_meaning(reading, values, first, rows, out, err);
 }
 
-static uint64_t mix(uint64_t bits) {
-    bits = (bits ^ bits >> 32) * 0x9E3779B97F4A7C15U;
-    return bits ^ bits >> 32;
-}
-
-static uint64_t key_of(cr_text text) {
-    uint64_t key = 0, word;
-    if (text.size < 8) {
-        for (size_t i = 0; i < text.size; i++) key = key << 8 | (uint8_t)text.data[i];
-        return key;
+/* Unlike a file's, this text may begin where its memory does. */
+static cr_level_key key_of(cr_text text) {
+    if (text.size >= CR_SHORT_KEY) return cr_level_key_of(text);
+    cr_level_key key = {.size = (uint32_t)text.size + 1};
+    if (text.size >= sizeof key.head) {
+        memcpy(&key.head, text.data, sizeof key.head);
+        memcpy(&key.tail, text.data + text.size - sizeof key.tail, sizeof key.tail);
+    } else {
+        for (size_t i = 0; i < text.size; i++) key.tail = key.tail << 8 | (uint8_t)text.data[i];
     }
-    for (size_t at = 0; at + 8 < text.size; at += 8) {
-        memcpy(&word, text.data + at, 8);
-        key = mix(key ^ word);
-    }
-    memcpy(&word, text.data + text.size - 8, 8);
-    return key ^ word;
-}
-
-static inline cr_known_level *slot_of(const cr_array_reading *reading, uint64_t key, cr_text text) {
-    for (uint64_t at = mix(key);; at++) {
-        cr_known_level *slot = &reading->known[at & (reading->n_slots - 1)];
-        if (!slot->text) return slot;
-        if (slot->key == key && slot->size == text.size &&
-            (text.size <= 8 || !memcmp(slot->text, text.data, text.size)))
-            return slot;
-    }
-}
-
-/* Keeps the table under a quarter full, so that a search seldom takes a second step. */
-static bool make_room(cr_array_reading *reading) {
-    if (4 * reading->n_known < reading->n_slots) return true;
-    cr_known_level *old = reading->known;
-    size_t old_slots = reading->n_slots, slots = old ? 2 * old_slots : FIRST_SLOTS;
-    cr_known_level *grown = calloc(slots, sizeof *grown);
-    if (!grown) return false;
-    reading->known = grown;
-    reading->n_slots = slots;
-    for (size_t i = 0; old && i < old_slots; i++)
-        if (old[i].text)
-            *slot_of(reading, old[i].key, (cr_text){old[i].text, old[i].size}) = old[i];
-    free(old);
-    return true;
-}
-
-/* Adds a level, and remembers it under `key` and a text of `size` bytes. */
-static credo_status learn(cr_array_reading *reading, cr_text name, uint64_t key, size_t size,
-                          int32_t *code, credo_error *err) {
-    cr_levels *levels = reading->request->levels;
-    CR_TRY(cr_levels_add(levels, name, code, err));
-    if (!make_room(reading)) return cr_no_memory(err);
-    const char *kept = cr_levels_name(levels, *code).data;
-    *slot_of(reading, key, (cr_text){kept, size}) =
-        (cr_known_level){key, kept, (uint32_t)size, *code};
-    reading->n_known++;
-    return CREDO_OK;
+    return key;
 }
 
 /* The code of one value of an array that is no dictionary's index. `row` is the place to blame. */
@@ -202,10 +145,12 @@ static credo_status code_at(cr_array_reading *reading, const cr_array *values, s
         return isnan(value) ? CREDO_OK
                             : cr_levels_add_number(reading->request->levels, value, code, err);
     }
-    uint64_t key = key_of(name);
-    const cr_known_level *slot = slot_of(reading, key, name);
-    *code = slot->code;
-    return slot->text ? CREDO_OK : learn(reading, name, key, name.size, code, err);
+    cr_level_key key = key_of(name);
+    const cr_level_key *known = cr_level_cache_find(&reading->known, &key);
+    if (known) return *code = known->code, CREDO_OK;
+    CR_TRY(cr_levels_add(reading->request->levels, name, code, err));
+    cr_level_cache_add(&reading->known, key, *code);
+    return CREDO_OK;
 }
 
 /* Numbers are known by their bits, so each is spelled out only once. */
@@ -217,14 +162,16 @@ static credo_status code_numbers(cr_array_reading *reading, const cr_array *arra
     for (size_t i = 0; i < rows; i++) {
         out[i] = CR_GAP;
         if (isnan(numbers[i])) continue;
-        uint64_t key;
-        memcpy(&key, long_integers ? cr_array_item(array, first + i) : (char *)&numbers[i], 8);
-        const cr_known_level *slot = slot_of(reading, key, (cr_text){"", 0});
-        out[i] = slot->code;
-        if (slot->text) continue;
-        CR_TRY(code_at(reading, array, first + i, first + i, &out[i], err));
-        CR_TRY(
-            learn(reading, cr_levels_name(reading->request->levels, out[i]), key, 0, &out[i], err));
+        cr_level_key key = {.size = 1}; /* That of empty text, which is never a level. */
+        memcpy(&key.tail, long_integers ? cr_array_item(array, first + i) : (char *)&numbers[i],
+               sizeof key.tail);
+        const cr_level_key *known = cr_level_cache_find(&reading->known, &key);
+        if (known) {
+            out[i] = known->code;
+        } else {
+            CR_TRY(code_at(reading, array, first + i, first + i, &out[i], err));
+            cr_level_cache_add(&reading->known, key, out[i]);
+        }
     }
     return CREDO_OK;
 }
@@ -251,7 +198,6 @@ static credo_status code_dictionary(cr_array_reading *reading, const cr_array *a
 
 credo_status cr_array_read_codes(cr_array_reading *reading, const cr_array *array, size_t first,
                                  size_t rows, int32_t *out, credo_error *err) {
-    if (!make_room(reading)) return cr_no_memory(err);
     if (array->dictionary) return code_dictionary(reading, array, first, rows, out, err);
     if (cr_array_has_text(array) || array->storage == CR_WIDE_INTEGER)
         for (size_t i = 0; i < rows; i++)
@@ -262,7 +208,7 @@ credo_status cr_array_read_codes(cr_array_reading *reading, const cr_array *arra
     return CREDO_OK;
 }
 
-void cr_array_reading_free(cr_array_reading *reading) { free(reading->known); }
+void cr_array_reading_free(cr_array_reading *reading) { cr_level_cache_free(&reading->known); }
 
 credo_status cr_array_profile(const cr_array *array, const char *name, size_t rows,
                               cr_column_profile *out, credo_error *err) {

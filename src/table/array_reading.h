@@ -3,16 +3,14 @@
 #define CR_TABLE_ARRAY_READING_H
 
 #include "table/array.h"
-
-typedef struct cr_known_level cr_known_level;
+#include "table/csv/level_cache.h"
 
 /* One worker's state for one request. Set the first two fields and zero the rest. */
 typedef struct {
     const cr_request *request;
-    const char *name;      /* Of the column, for messages. */
-    size_t failed_row;     /* Of the array, after CREDO_EDATA. */
-    cr_known_level *known; /* Saves taking the lock of the request's levels. */
-    size_t n_known, n_slots;
+    const char *name;  /* Of the column, for messages. */
+    size_t failed_row; /* Of the array, after CREDO_EDATA. */
+    cr_level_cache known;
 } cr_array_reading;
 
 credo_status cr_array_read_numbers(cr_array_reading *reading, const cr_array *array, size_t first,

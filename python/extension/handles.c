@@ -1,0 +1,34 @@
+/* Models and results as capsules. Both are immutable, so threads may share them. */
+#include "core.h"
+
+static const char MODEL[] = "credo.model", RESULT[] = "credo.result";
+
+static void free_model(PyObject *capsule) {
+    credo_model_free(PyCapsule_GetPointer(capsule, MODEL));
+}
+
+static void free_result(PyObject *capsule) {
+    credo_result_free(PyCapsule_GetPointer(capsule, RESULT));
+}
+
+PyObject *py_wrap_model(bool ok, credo_model *model) {
+    PyObject *capsule = ok ? PyCapsule_New(model, MODEL, free_model) : NULL;
+    if (!capsule) credo_model_free(model);
+    return capsule;
+}
+
+PyObject *py_wrap_result(bool ok, credo_result *result) {
+    PyObject *capsule = ok ? PyCapsule_New(result, RESULT, free_result) : NULL;
+    if (!capsule) credo_result_free(result);
+    return capsule;
+}
+
+bool py_model(PyObject *object, const credo_model **out) {
+    *out = PyCapsule_GetPointer(object, MODEL);
+    return *out != NULL;
+}
+
+bool py_result(PyObject *object, const credo_result **out) {
+    *out = PyCapsule_GetPointer(object, RESULT);
+    return *out != NULL;
+}

@@ -1,0 +1,250 @@
+"""Every kind of table gives the model that the same rows give as plain NumPy columns."""
+
+import datetime as dt
+import subprocess
+import sys
+import threading
+import tracemalloc
+from decimal import Decimal
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.dataset
+import pyarrow.compute
+import pytest
+
+import credo
+
+
+def columns(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    x, g = rng.normal(size=rows), rng.choice(["a", "b", "a name of many bytes"], rows)
+    y = 1 + 2 * x + (g == "b") + rng.normal(size=rows)
+    x[::17] = np.nan
+    return {"x": x, "g": g, "flag": rng.random(rows) < 0.5, "y": y}
+
+
+@pytest.fixture(scope="module")
+def line():
+    """A model that predicts x itself, and so shows how a column was read."""
+    model = credo.fit("y ~ 0 + z + offset(x)", {"x": [0, 0], "z": [1, -1], "y": [1, 1]})
+    return lambda table: model.predict(table)["mean"]
+
+
+def read_as_text(column):
+    model = credo.fit("y ~ 1", {"y": [1, 2, 4]})
+    table = pa.table({"c": column}) if isinstance(column, pa.Array) else {"c": column}
+    return model.predict(table, keep="c")["c"].tolist()
+
+
+FRAMES = {
+    "lists": lambda c: {name: values.tolist() for name, values in c.items()},
+    "records": lambda c: np.rec.fromarrays(c.values(), names=list(c)),
+    "pandas": pd.DataFrame,
+    "pandas objects": lambda c: pd.DataFrame(c).astype(object),
+    "pandas nullable": lambda c: pd.DataFrame(c).convert_dtypes(),
+    "pandas arrow": lambda c: pd.DataFrame(c).convert_dtypes(dtype_backend="pyarrow"),
+    "pandas category": lambda c: pd.DataFrame(c).astype({"g": "category"}),
+    "polars": lambda c: pl.DataFrame(c, nan_to_null=True),
+    "polars category": lambda c: pl.DataFrame(c).cast({"g": pl.Categorical}),
+    "pyarrow": pa.table,
+    "pyarrow pieces": lambda c: pa.Table.from_batches(pa.table(c).to_batches(max_chunksize=37)),
+}
+STREAMS = {
+    "reader": lambda c: pa.table(c).to_reader(max_chunksize=1000),
+    "dataset": lambda c: pa.dataset.dataset(pa.table(c)),
+    "scanner": lambda c: pa.dataset.dataset(pa.table(c)).scanner(),
+    "lazy": lambda c: pl.LazyFrame(c),
+    "duckdb": lambda c: duckdb.from_arrow(pa.table(c)),
+}
+
+
+@pytest.mark.parametrize("kind", FRAMES)
+def test_frames_agree_to_the_bit(kind):
+    data = columns(70_000)
+    expected = credo.fit("y ~ x * g + flag", data, threads=1)
+    model = credo.fit("y ~ x * g + flag", FRAMES[kind](data), threads=3)
+    assert model.rows_dropped == np.isnan(data["x"]).sum()
+    assert model.to_dict() == expected.to_dict()
+
+
+def test_the_fit_is_least_squares():
+    data = columns(70_000)
+    x, g, y = (data[name][~np.isnan(data["x"])] for name in "xgy")
+    design = np.column_stack([np.ones(len(x)), x, g == "a name of many bytes", g == "b"])
+    means = credo.fit("y ~ x + g", data).coefficients()["mean"]
+    np.testing.assert_allclose(means, np.linalg.lstsq(design, y)[0], rtol=1e-9)
+
+
+@pytest.mark.parametrize("kind", STREAMS)
+def test_streams_serve_a_term_that_reads_them_twice(kind):
+    data = columns(600_000)
+    del data["g"]
+    expected = credo.fit("y ~ poly(x, 2)", data)
+    model = credo.fit("y ~ poly(x, 2)", STREAMS[kind](data), threads=1)
+    assert model.rows == expected.rows
+    np.testing.assert_allclose(model.coefficients()["mean"], expected.coefficients()["mean"], 1e-9)
+    predicted = expected.predict(STREAMS[kind](data), only="mean")["mean"]
+    np.testing.assert_array_equal(predicted, expected.predict(data)["mean"])
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "f2", ">f8", "i1", "i2", "i4", "i8", "u1", "u8"])
+@pytest.mark.parametrize("layout", ["C", "F", "strided", "reversed"])
+def test_matrices_of_any_type_and_order(dtype, layout):
+    values = np.random.default_rng(1).integers(0, 100, size=(5000, 4))
+    matrix = values.astype(dtype)
+    if layout == "strided":
+        matrix = np.repeat(np.repeat(matrix, 2, axis=0), 2, axis=1)[::2, ::2]
+    elif layout == "reversed":
+        matrix = matrix[::-1, ::-1].copy()[::-1, ::-1]
+    else:
+        matrix = np.asarray(matrix, order=layout)
+    expected = np.linalg.lstsq(np.column_stack([np.ones(5000), values[:, :3]]), values[:, 3])[0]
+    np.testing.assert_allclose(credo.fit("x3 ~ .", matrix).coefficients()["mean"], expected, 1e-9)
+
+
+def test_arrays_are_not_copied():
+    matrix = np.random.default_rng(0).random((200_000, 5), np.float32)
+    frame = pd.DataFrame(matrix).add_prefix("x")
+    tracemalloc.start()
+    credo.fit("x0 ~ .", matrix)
+    credo.fit("x0 ~ .", frame)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200_000
+
+
+NUMBER_TYPES = [
+    *(pa.int8(), pa.int16(), pa.int32(), pa.int64(), pa.float16(), pa.float32(), pa.float64()),
+    *(pa.decimal32(7, 2), pa.decimal64(15, 3), pa.decimal128(38, 20), pa.decimal256(70, 45)),
+]
+
+
+@pytest.mark.parametrize("kind", NUMBER_TYPES, ids=str)
+def test_arrow_numbers_with_nulls_and_offsets(kind, line):
+    values = [None if i % 11 == 4 else i - 50 for i in range(100)]
+    cells = [Decimal(v) if v is not None and pa.types.is_decimal(kind) else v for v in values]
+    x = pa.array(cells).cast(kind)
+    batch = pa.StructArray.from_arrays([x.slice(3), pa.array([0.0] * 97)], ["x", "z"]).slice(10)
+    expected = np.array(values[13:], float)
+    np.testing.assert_allclose(line(pa.chunked_array([batch])), expected, rtol=3e-16)
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.string_view()], ids=str)
+def test_arrow_text(kind):
+    cells = ["skipped", "é", None, "twelve bytes", "thirteen bytes", "é", "x" * 100]
+    assert read_as_text(pa.array(cells, kind).slice(1)) == cells[1:]
+    coded = pa.DictionaryArray.from_arrays(
+        pa.array([5, None, 1, 0], "u1"), pa.array(cells, kind)[1:]
+    )
+    assert read_as_text(coded) == ["x" * 100, None, None, "é"]
+
+
+def test_other_arrow_types_as_text():
+    assert read_as_text(pa.array([True] * 9 + [None, False]).slice(8)) == ["TRUE", None, "FALSE"]
+    assert read_as_text(pa.nulls(2)) == [None, None]
+    assert read_as_text(pa.array([2**64 - 1], pa.uint64())) == [str(2**64 - 1)]
+    assert read_as_text(pa.array([Decimal("-1.25"), Decimal("0.1")])) == ["-1.25", "0.1"]
+    assert read_as_text(pa.array([dt.date(1969, 7, 20)])) == ["1969-07-20"]
+
+
+def test_long_identifiers_stay_distinct():
+    ids = [2**53 + 1, None, 2**53]
+    for column in (ids, pd.array(ids, "Int64"), pa.array(ids), pa.array(ids, pa.decimal128(38))):
+        assert read_as_text(column) == [str(2**53 + 1), None, str(2**53)]
+
+
+def test_each_batch_may_have_its_own_dictionary():
+    parts = [pa.array(cells).dictionary_encode() for cells in (["a", "b"] * 2, ["c", "b"] * 2)]
+    table = pa.table({"g": pa.chunked_array(parts), "y": [1, 10, 3, 12, 100, 14, 102, 16]})
+    np.testing.assert_allclose(credo.fit("y ~ 0 + g", table).coefficients()["mean"], [2, 13, 101])
+
+
+def test_times_of_every_kind_are_days(cli):
+    days = np.array(["2020-01-01", "NaT", "2020-01-03", "2020-01-09", "2020-02-01"], "M8[D]")
+    y = [1.0, 2, 2.5, 9, 30]
+    text = [None if np.isnat(day) else str(day) for day in days]
+    from_file = credo.fit("y ~ t", cli.table(t=text, y=y))
+    aware = pd.Series(days).dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
+    for t in (days, days.astype("M8[ns]"), days.tolist(), aware):
+        for data in ({"t": t, "y": y}, pa.table({"t": pa.array(t), "y": y})):
+            assert credo.fit("y ~ t", data).to_dict() == from_file.to_dict()
+    np.testing.assert_array_equal(*(from_file.predict({"t": t})["mean"] for t in (text, days)))
+
+
+def test_gaps_in_python_values():
+    assert read_as_text(["a", float("nan"), None, pd.NA, 3]) == ["a", None, None, None, "3"]
+    assert read_as_text([True, None]) == ["TRUE", None]
+    assert read_as_text(np.ma.array([1.5, 2], mask=[0, 1])) == ["1.5", None]
+
+
+@pytest.mark.parametrize("make", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_an_unusable_column_is_named_only_if_used(make):
+    data = make({"x": [1, 2, 3, 5], "y": [1, 2, 2, 7], "tags": [[1], [2, 3], [], [4]]})
+    assert credo.fit("y ~ x", data).rows == 4
+    with pytest.raises(ValueError, match=r"column 'tags' holds .* cannot be used"):
+        credo.fit("y ~ .", data)
+
+
+@pytest.mark.parametrize(
+    ("data", "error", "message"),
+    [
+        ({"x": [1, 2, 3], "y": [1, 2]}, ValueError, "'y' has 2 rows, and another has 3"),
+        ({"x": np.ones((3, 2)), "y": [1, 2, 3]}, ValueError, "'x' has the shape"),
+        ({"x": np.ones(3, complex), "y": [1, 2, 3]}, ValueError, "'x' holds complex128"),
+        ({"x": [1, np.inf, 3], "y": [1, 2, 3]}, ValueError, "row 2: .*'x'"),
+        (pa.chunked_array([[1, 2]]), ValueError, "one column"),
+        ("no such file.csv", FileNotFoundError, "no such file.csv"),
+        (None, TypeError, "cannot read rows from a NoneType"),
+    ],
+)
+def test_bad_tables(data, error, message):
+    with pytest.raises(error, match=message):
+        credo.fit("y ~ x", data)
+
+
+def test_a_stream_is_pulled_on_the_calling_thread_and_not_kept():
+    callers, held = set(), []
+
+    def batches():
+        for _ in range(200):
+            callers.add(threading.get_ident())
+            held.append(pa.total_allocated_bytes())
+            yield pa.record_batch([pa.compute.random(50_000) for _ in "xy"], names=["x", "y"])
+
+    schema = pa.schema({"x": pa.float64(), "y": pa.float64()})
+    model = credo.fit("y ~ x", pa.RecordBatchReader.from_batches(schema, batches()), threads=2)
+    assert model.rows == 10_000_000
+    assert callers == {threading.get_ident()}
+    assert max(held) - held[0] < 20e6
+
+
+def test_a_stream_that_fails_gives_its_reason():
+    def batches():
+        yield pa.record_batch({"y": [1.0, 2.0]})
+        raise RuntimeError("the disk is on fire")
+
+    with pytest.raises(OSError, match="the disk is on fire"):
+        credo.fit("y ~ 1", pa.RecordBatchReader.from_batches(pa.schema({"y": "f8"}), batches()))
+
+
+def test_csv_options(tmp_path):
+    path = tmp_path / "odd.txt"
+    path.write_bytes("café\n1;2,5\n2;?\n3;3,5\n4;6\n".encode("latin1"))
+    data = credo.Csv(path, sep=";", decimal=",", skip=1, header=False, na="?", encoding="latin1")
+    assert credo.fit("V2 ~ 1", data).coefficients()["mean"] == pytest.approx([4])
+
+
+def test_pandas_needs_no_pyarrow():
+    script = """
+import sys
+sys.modules["pyarrow"] = None
+import credo, pandas
+frame = pandas.DataFrame({"g": ["a", "b", None, "a", "b"], "y": [1, 5, 0, 3, 7]})
+print(*credo.fit("y ~ g", frame).predict(frame).to_pandas()["mean"].round(9))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed == "2.0 6.0 nan 2.0 6.0\n"
