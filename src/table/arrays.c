@@ -87,7 +87,7 @@ static bool is_all_gaps(const cr_array *array, size_t rows) {
         cr_array_numbers(array, row, 1, &value);
         if (array->dictionary ? value >= 0 : !isnan(value)) return false;
     }
-    return rows > 0;
+    return true;
 }
 
 static credo_status profile(credo_table *base, size_t column, cr_column_profile *out,
