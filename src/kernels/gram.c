@@ -160,7 +160,7 @@ const cr_gram_kernels CR_KERNELS(cr_gram) = {
     .exact = cr_gram_exact,
     .lay_rows = cr_lay_rows,
     .add_cells = cr_add_cells,
-    .add_pairs = cr_add_pairs,
+
     .add = cr_add_sums,
     .add_multiple = cr_add_multiple,
     .add_moved = cr_add_moved,

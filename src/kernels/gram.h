@@ -41,6 +41,10 @@ typedef struct {
     const double *weights, *counts; /* Either may be NULL. A row weighs their product. */
 } cr_gram_rows;
 
+static inline size_t cr_gram_row(const cr_gram_rows *rows, size_t r) {
+    return rows->index ? rows->index[rows->first + r] : rows->first + r;
+}
+
 /* Of rows that have weights: the sums of count and of count * log(weight). */
 typedef struct {
     double counts, log_weights;
@@ -75,13 +79,10 @@ typedef struct {
                   cr_sums triangle, cr_tally *tally);
 
     /* These go on with that panel. `lay_rows` adds `move` to (1, the first `width` views), for
-     * `add_cells` to add (1, own) x those, then the triangle of own. `add_pairs` adds
-     * (1, left) x (1, right). */
+     * `add_cells` to add (1, own) x those, then the triangle of own. */
     void (*lay_rows)(const cr_gram_rows *rows, size_t width, double *scratch, cr_sums move);
     void (*add_cells)(const cr_gram_rows *rows, size_t width, double *scratch, cr_view_range own,
                       cr_targets targets);
-    void (*add_pairs)(const cr_gram_rows *rows, double *scratch, cr_view_range left,
-                      cr_view_range right, cr_targets targets);
 
     void (*add)(size_t n, cr_sums to, cr_sums from);
     void (*add_multiple)(size_t n, cr_sums to, cr_dd factor, cr_sums from);

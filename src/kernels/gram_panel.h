@@ -135,7 +135,6 @@ CR_INLINE const char *const *fetch(const char *const *next, size_t count) {
 #define cr_gram_exact CR_KERNELS(cr_gram_exact)
 #define cr_lay_rows CR_KERNELS(cr_lay_rows)
 #define cr_add_cells CR_KERNELS(cr_add_cells)
-#define cr_add_pairs CR_KERNELS(cr_add_pairs)
 #define cr_add_sums CR_KERNELS(cr_add_sums)
 #define cr_add_multiple CR_KERNELS(cr_add_multiple)
 #define cr_add_moved CR_KERNELS(cr_add_moved)
@@ -152,7 +151,6 @@ void cr_trace_underflow(const cr_panel *panel, size_t n, size_t length, double *
 __typeof__(*(cr_gram_kernels){0}.exact) cr_gram_exact;
 __typeof__(*(cr_gram_kernels){0}.lay_rows) cr_lay_rows;
 __typeof__(*(cr_gram_kernels){0}.add_cells) cr_add_cells;
-__typeof__(*(cr_gram_kernels){0}.add_pairs) cr_add_pairs;
 __typeof__(*(cr_gram_kernels){0}.add) cr_add_sums;
 __typeof__(*(cr_gram_kernels){0}.add_multiple) cr_add_multiple;
 __typeof__(*(cr_gram_kernels){0}.add_moved) cr_add_moved;

@@ -137,22 +137,3 @@ void cr_add_cells(const cr_gram_rows *rows, size_t width, double *scratch, cr_vi
         }
     }
 }
-
-void cr_add_pairs(const cr_gram_rows *rows, double *scratch, cr_view_range left,
-                  cr_view_range right, cr_targets targets) {
-    const cr_panel *panel = (cr_panel *)scratch;
-    const double *weights = is_weighted(rows) ? panel->weights : panel->columns;
-    size_t count = smaller(rows->count, CR_PANEL_ROWS), size = (left.width + 1) * (right.width + 1);
-    for (size_t r = 0; r < count; r++) {
-        cr_sums sums = target(targets, r, size);
-        if (size == 1) {
-            add_one(sums, 0, cr_dd_of(weights[r]));
-            continue;
-        }
-        for (size_t k = 0, at = 0; k <= left.width; k++) {
-            cr_dd factor = cr_two_product(weights[r], value_at(panel, left, k, r));
-            for (size_t m = 0; m <= right.width; m++)
-                add_one(sums, at++, cr_dd_mul(factor, cr_dd_of(value_at(panel, right, m, r))));
-        }
-    }
-}

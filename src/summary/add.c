@@ -5,8 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Fewer rows than this go the exact way, which then costs next to nothing. */
-enum { FEWEST_PLAIN_ROWS = 2048 };
+enum {
+    FEWEST_PLAIN_ROWS = 1024, /* Fewer go the exact way, which then costs next to nothing. */
+    BATCH_ROWS = 2048,
+    TURN_ROWS = 4096,
+    PARTS_BATCH_VALUES = 1 << 18
+};
 
 /* Plain sums are kept if the rows' own Gram matrix, scaled to a unit diagonal, has no smaller
  * eigenvalue. Their rounding is then at most about 1e-10 of those rows' squares in every direction,
@@ -60,14 +64,10 @@ static bool make_workspace(cr_summary *summary) {
 size_t cr_summary_batch_rows(const cr_shape *shape) {
     size_t n = count_views(shape) + shape->n_segments;
     /* Long enough to pay for the test of conditioning, and to give each of many parts some rows. */
-    size_t rows = (shape->has_parts ? 1 << 21 : 1 << 18) / n;
-    if (rows < 8192) rows = 8192;
-    if (rows < 6 * n) rows = 6 * n;
+    size_t rows = shape->has_parts ? PARTS_BATCH_VALUES / n : 0;
+    if (rows < BATCH_ROWS) rows = BATCH_ROWS;
+    if (rows < 3 * n && shape->n_segments == 1) rows = 3 * n;
     return rows / CR_PANEL_ROWS * CR_PANEL_ROWS;
-}
-
-static size_t row_at(const cr_gram_rows *rows, size_t r) {
-    return rows->index ? rows->index[rows->first + r] : rows->first + r;
 }
 
 /* Completes work->fresh, whose sums are set, and adds it to the part. */
@@ -92,49 +92,47 @@ static bool sum_plainly(cr_summary *summary, const cr_gram_rows *rows, cr_tally 
     double *triangle = work->fresh->data, *shift = cr_totals(work->fresh)->shift;
     for (size_t j = 0; j < rows->n_views; j++) {
         cr_view view = rows->views[j];
-        shift[j] = median(cr_at(view, row_at(rows, 0)), cr_at(view, row_at(rows, 1)),
-                          cr_at(view, row_at(rows, 2)));
+        shift[j] = median(cr_at(view, cr_gram_row(rows, 0)), cr_at(view, cr_gram_row(rows, 1)),
+                          cr_at(view, cr_gram_row(rows, 2)));
     }
     memset(triangle, 0, 2 * sizeof *triangle * work->fresh->size);
-    summary->kernels->plain(rows, shift, work->scratch, triangle, tally);
-    return summary->kernels->well_conditioned(rows->n_views + 1, triangle, LEAST_EIGENVALUE,
-                                              work->scratch);
-}
 
-/* Finds each row's record for segments s and t. */
-static bool find_records(cr_summary *summary, const cr_block *block, const cr_gram_rows *rows,
-                         cr_key key, cr_slot *slots) {
-    const int32_t *s_cells = block->segments[key.s].cells, *t_cells = block->segments[key.t].cells;
-    for (size_t r = 0; r < rows->count && r < CR_PANEL_ROWS; r++) {
-        key.s_cell = s_cells[row_at(rows, r)];
-        key.t_cell = key.t ? t_cells[row_at(rows, r)] : 0;
-        if (!(slots[r] = cr_need_record(summary, key))) return false;
-    }
-    return true;
-}
-
-/* Adds the panel that was just added to the part to its cells and pairs too. */
-static credo_status add_members(cr_summary *summary, const cr_block *block, int32_t part,
-                                const cr_gram_rows *rows, credo_error *err) {
+    /* A look at the first rows saves most of the work on data that is plainly hopeless. */
     const cr_gram_kernels *kernels = summary->kernels;
+    size_t n = rows->n_views + 1;
+    cr_gram_rows head = *rows, rest = *rows;
+    head.count = (2 * n / CR_PANEL_ROWS + 1) * CR_PANEL_ROWS;
+    if (16 * head.count <= rows->count) {
+        kernels->plain(&head, shift, work->scratch, triangle, tally);
+        if (!kernels->well_conditioned(n, triangle, LEAST_EIGENVALUE / 16, work->scratch))
+            return false;
+        rest.first += head.count;
+        rest.count -= head.count;
+    }
+    kernels->plain(&rest, shift, work->scratch, triangle, tally);
+    return kernels->well_conditioned(n, triangle, LEAST_EIGENVALUE, work->scratch);
+}
+
+/* Adds the panel that was just added to the part to its cells too. */
+static credo_status add_cells(cr_summary *summary, const cr_block *block, int32_t part,
+                              const cr_gram_rows *rows, credo_error *err) {
     const size_t *widths = summary->shape.widths;
     double *scratch = summary->workspace->scratch;
-    cr_slot slots[CR_PANEL_ROWS];
-    kernels->lay_rows(rows, widths[0], scratch, summary->move);
-    cr_view_range left = {0, widths[0]};
+    summary->kernels->lay_rows(rows, widths[0], scratch, summary->move);
+    cr_view_range own = {0, widths[0]};
     for (size_t s = 1; s < summary->shape.n_segments; s++) {
-        left = (cr_view_range){left.first + left.width, widths[s]};
-        cr_view_range right = {0};
-        for (size_t t = 0; t < s; t++) {
-            right = (cr_view_range){right.first + right.width, widths[t]};
-            if (!find_records(summary, block, rows, (cr_key){part, s, t, 0, 0}, slots))
-                return cr_no_memory(err);
-            cr_targets targets = {cr_record_at(summary, 0)->data, slots};
-            if (t == 0)
-                kernels->add_cells(rows, widths[0], scratch, left, targets);
-            else
-                kernels->add_pairs(rows, scratch, left, right, targets);
+        const cr_hash *table = cr_table_of(summary, s, 0);
+        const int32_t *cells = block->segments[s].cells;
+        cr_slot slots[CR_PANEL_ROWS];
+        for (size_t r = 0; r < rows->count && r < CR_PANEL_ROWS; r++) {
+            cr_key key = {part, s, 0, cells[cr_gram_row(rows, r)], 0};
+            const cr_record *cell = cr_need_record(summary, table, key);
+            if (!cell) return cr_no_memory(err);
+            slots[r] = (cr_slot)(cell->data - summary->records.pool);
         }
+        own = (cr_view_range){own.first + own.width, widths[s]};
+        summary->kernels->add_cells(rows, widths[0], scratch, own,
+                                    (cr_targets){summary->records.pool, slots});
     }
     return CREDO_OK;
 }
@@ -143,7 +141,7 @@ static credo_status refuse_values(const cr_gram_rows *rows, credo_error *err) {
     double largest = 0;
     for (size_t r = 0; r < rows->count && r < CR_PANEL_ROWS; r++) {
         for (size_t j = 0; j < rows->n_views; j++) {
-            double value = cr_at(rows->views[j], row_at(rows, r));
+            double value = cr_at(rows->views[j], cr_gram_row(rows, r));
             if (fabs(value) > fabs(largest) || isnan(value)) largest = value;
         }
     }
@@ -152,26 +150,31 @@ static credo_status refuse_values(const cr_gram_rows *rows, credo_error *err) {
                    largest, rows->weights || rows->counts ? ", or the weights or counts" : "");
 }
 
-static credo_status add_part(cr_summary *summary, const cr_block *block, int32_t part,
-                             cr_gram_rows rows, credo_error *err) {
+static credo_status add_exactly(cr_summary *summary, const cr_block *block, int32_t part,
+                                cr_gram_rows rows, credo_error *err) {
     workspace *work = summary->workspace;
-    /* Factors could explain a column almost perfectly without the test seeing it. */
-    bool has_factors = summary->shape.n_segments > 1;
-    cr_tally tally = {0};
-    if (!has_factors && rows.count >= FEWEST_PLAIN_ROWS && rows.count > rows.n_views &&
-        sum_plainly(summary, &rows, &tally))
-        return add_fresh(summary, part, &rows, tally, err);
-
     for (;; rows.first += CR_PANEL_ROWS, rows.count -= CR_PANEL_ROWS) {
-        tally = (cr_tally){0};
+        cr_tally tally = {0};
         if (!summary->kernels->exact(&rows, summary->shape.widths[0], work->scratch,
                                      cr_totals(work->fresh)->shift, cr_record_sums(work->fresh),
                                      &tally))
             return refuse_values(&rows, err);
         CR_TRY(add_fresh(summary, part, &rows, tally, err));
-        if (has_factors) CR_TRY(add_members(summary, block, part, &rows, err));
+        if (summary->shape.n_segments > 1) CR_TRY(add_cells(summary, block, part, &rows, err));
         if (rows.count <= CR_PANEL_ROWS) return CREDO_OK;
     }
+}
+
+/* Factors could explain a column almost perfectly without the test seeing it, so they always go the
+ * exact way. */
+static credo_status add_part(cr_summary *summary, const cr_block *block, int32_t part,
+                             const cr_gram_rows *rows, credo_error *err) {
+    cr_tally tally = {0};
+    if (summary->shape.n_segments == 1 && rows->count >= FEWEST_PLAIN_ROWS &&
+        rows->count > rows->n_views && sum_plainly(summary, rows, &tally))
+        return add_fresh(summary, part, rows, tally, err);
+    CR_TRY(add_exactly(summary, block, part, *rows, err));
+    return cr_add_pairs(summary, block, part, rows, err);
 }
 
 /* A stable counting sort. It lists the parts that are present, and puts their rows in work->order;
@@ -198,6 +201,26 @@ static bool sort_rows(workspace *work, const cr_block *block, size_t *n_present)
     return true;
 }
 
+/* A few interleaved parts take turns, so that each finds the rows of the others in the cache. */
+static credo_status add_sorted(cr_summary *summary, const cr_block *block, cr_gram_rows rows,
+                               size_t n_present, credo_error *err) {
+    const workspace *work = summary->workspace;
+    size_t turns = block->rows / (n_present * (TURN_ROWS + 4 * work->n_views)) + 1;
+    for (size_t turn = 0; turn < turns; turn++) {
+        for (size_t k = 0; k < n_present; k++) {
+            uint32_t part = work->present[k], start = k ? work->ends[work->present[k - 1]] : 0;
+            size_t size = work->ends[part] - start, done = size * turn / turns;
+            const uint32_t *order = work->order + start + done;
+            if (!(rows.count = size * (turn + 1) / turns - done)) continue;
+            bool consecutive = order[rows.count - 1] - order[0] == rows.count - 1;
+            rows.index = consecutive ? NULL : order;
+            rows.first = consecutive ? order[0] : 0;
+            CR_TRY(add_part(summary, block, (int32_t)part, &rows, err));
+        }
+    }
+    return CREDO_OK;
+}
+
 static credo_status add_block(cr_summary *summary, const cr_block *block, credo_error *err) {
     if (!summary->workspace && !make_workspace(summary)) return cr_no_memory(err);
     workspace *work = summary->workspace;
@@ -206,20 +229,12 @@ static credo_status add_block(cr_summary *summary, const cr_block *block, credo_
             work->views[j++] = block->segments[s].values[k];
     cr_gram_rows rows = {work->n_views,  work->views,  0, block->rows, NULL,
                          block->weights, block->counts};
-    if (!summary->shape.has_parts || !block->parts) return add_part(summary, block, 0, rows, err);
+    if (!summary->shape.has_parts || !block->parts) return add_part(summary, block, 0, &rows, err);
 
     size_t n_present;
     if (!sort_rows(work, block, &n_present)) return cr_no_memory(err);
-    credo_status status = CREDO_OK;
-    for (size_t k = 0, start = 0; k < n_present; k++, start += rows.count) {
-        uint32_t part = work->present[k], *order = work->order + start;
-        rows.count = work->ends[part] - start;
-        work->ends[part] = 0;
-        bool consecutive = order[rows.count - 1] - order[0] == rows.count - 1;
-        rows.index = consecutive ? NULL : order;
-        rows.first = consecutive ? order[0] : 0;
-        if (status == CREDO_OK) status = add_part(summary, block, (int32_t)part, rows, err);
-    }
+    credo_status status = add_sorted(summary, block, rows, n_present, err);
+    for (size_t k = 0; k < n_present; k++) work->ends[work->present[k]] = 0;
     return status;
 }
 

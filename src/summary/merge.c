@@ -35,9 +35,9 @@ static void change_shift(cr_summary *summary, cr_record *part, const double *shi
     memcpy(cr_totals(part)->shift, shift, width * sizeof *shift);
     cr_sums sums = cr_record_sums(part);
     summary->kernels->add_moved(width + 1, sums, sums, summary->move, summary->spare);
-    for (cr_slot slot = part->next; slot; slot = cr_record_at(summary, slot)->next) {
-        cr_record *record = cr_record_at(summary, slot);
-        if (record->key.t == 0) move_cell(summary, record, record);
+    for (cr_record *cell = part; cell->next;) {
+        cell = cr_record_at(summary, cell->next);
+        move_cell(summary, cell, cell);
     }
 }
 
@@ -68,16 +68,14 @@ static bool follow_mean(cr_summary *summary, cr_record *a, cr_record *b) {
 
 credo_status cr_merge_part(cr_summary *summary, int32_t code, cr_record *from, credo_error *err) {
     size_t n = summary->shape.widths[0] + 1;
-    cr_slot slot = cr_find_record(summary, (cr_key){.part = code});
-    if (!slot) {
-        slot = cr_need_record(summary, (cr_key){.part = code});
-        if (!slot) return cr_no_memory(err);
-        memcpy(cr_record_at(summary, slot)->data, from->data,
-               cr_record_length(&summary->shape, 0, 0) * sizeof(double));
+    cr_record *part = cr_find_record(summary, (cr_key){.part = code});
+    if (!part) {
+        if (!(part = cr_make_record(summary, (cr_key){.part = code}))) return cr_no_memory(err);
+        memcpy(part->data, from->data, cr_record_length(&summary->shape, 0, 0) * sizeof(double));
         set_move(summary, cr_totals(from)->shift, cr_totals(from)->shift);
         return CREDO_OK;
     }
-    cr_record *part = cr_record_at(summary, slot);
+
     if (!follow_mean(summary, part, from))
         return cr_fail(err, CREDO_EDATA,
                        "a weighted sum of squares is too large to hold; rescale the column with "
@@ -93,12 +91,11 @@ credo_status cr_merge_part(cr_summary *summary, int32_t code, cr_record *from, c
     return CREDO_OK;
 }
 
-/* A cell or pair of the part that was merged last. */
+/* A pair, or a cell of the part that was merged last. */
 static credo_status merge_member(cr_summary *summary, cr_key key, cr_record *from,
                                  credo_error *err) {
-    cr_slot slot = cr_need_record(summary, key);
-    if (!slot) return cr_no_memory(err);
-    cr_record *record = cr_record_at(summary, slot);
+    cr_record *record = cr_need_record(summary, cr_table_of(summary, key.s, key.t), key);
+    if (!record) return cr_no_memory(err);
     cr_sums sums = cr_record_sums(record), added = cr_record_sums(from);
     if (record->size > 1)
         summary->kernels->add(record->size, sums, added);
@@ -125,8 +122,9 @@ static void discount_record(cr_record *record, double factor) {
 
 void cr_summary_discount(cr_summary *summary, double factor) {
     if (factor == 1) return;
-    for (cr_slot slot = 0; (slot = cr_next_record(summary, slot));)
-        discount_record(cr_record_at(summary, slot), factor);
+    cr_record *record;
+    for (cr_cursor at = {0}; (record = cr_next_record(summary, &at));)
+        discount_record(record, factor);
 }
 
 typedef struct {
@@ -216,19 +214,37 @@ static cr_record *room_for_any_record(const cr_shape *shape) {
     return malloc(sizeof(cr_record) + longest * sizeof(double));
 }
 
+static credo_status merge_record(cr_summary *into, const translation *how, cr_record *record,
+                                 credo_error *err) {
+    cr_key key = map_key(how, record->key);
+    if (key.part == CR_GAP || key.s_cell == CR_GAP || key.t_cell == CR_GAP) return CREDO_OK;
+    record = translate(how, record);
+    return key.s ? merge_member(into, key, record, err)
+                 : cr_merge_part(into, key.part, record, err);
+}
+
+/* Pairs come in the order of their hashes, and would pile up in a table that grew as they came. */
+static bool reserve_pairs(cr_summary *into, const cr_summary *from, const translation *how) {
+    for (size_t s = 2; s < from->shape.n_segments; s++) {
+        for (size_t t = 1; t < s; t++) {
+            cr_key to = map_key(how, (cr_key){0, s, t, 0, 0});
+            if (!cr_hash_reserve(cr_table_of(into, to.s, to.t), cr_table_of(from, s, t)->count))
+                return false;
+        }
+    }
+    return true;
+}
+
 static credo_status merge_records(cr_summary *into, const cr_summary *from, const translation *how,
                                   credo_error *err) {
-    for (cr_slot slot = 0; (slot = cr_next_record(from, slot));) {
-        cr_record *record = cr_record_at(from, slot);
-        if (record->key.s > 0) continue;
-        int32_t part = map_key(how, record->key).part;
-        if (part == CR_GAP) continue;
-        CR_TRY(cr_merge_part(into, part, translate(how, record), err));
+    if (!reserve_pairs(into, from, how)) return cr_no_memory(err);
+    cr_record *record;
+    for (cr_cursor at = {0}; (record = cr_next_record(from, &at));) {
+        if (record->key.s > 0 && record->key.t == 0) continue; /* Cells follow their part. */
+        CR_TRY(merge_record(into, how, record, err));
         while (record->next) {
             record = cr_record_at(from, record->next);
-            cr_key key = map_key(how, record->key);
-            if (key.s_cell != CR_GAP && key.t_cell != CR_GAP)
-                CR_TRY(merge_member(into, key, translate(how, record), err));
+            CR_TRY(merge_record(into, how, record, err));
         }
     }
     return CREDO_OK;

@@ -35,15 +35,15 @@ static cr_dd sum_of_products(const cr_summary *summary, const source *a, const s
         return cr_sums_get(sums, (widths[s] + 1) * (widths[0] + 1) + cr_packed(i - 1, j - 1));
     }
     cr_key key = {a->record->key.part, s, t, a->column.cell, b->column.cell};
-    cr_slot pair = cr_find_record(summary, key);
+    cr_record *pair = cr_find_record(summary, key);
     if (!pair) return cr_dd_of(0);
-    return cr_sums_get(cr_record_sums(cr_record_at(summary, pair)), i * (widths[t] + 1) + j);
+    return cr_sums_get(cr_record_sums(pair), i * (widths[t] + 1) + j);
 }
 
 static source find_source(const cr_summary *summary, int32_t part, cr_column column) {
     if (column.cell == CR_GAP) return (source){column, NULL};
-    cr_slot slot = cr_find_record(summary, (cr_key){part, column.segment, 0, column.cell, 0});
-    return (source){column, slot ? cr_record_at(summary, slot) : NULL};
+    cr_key key = {part, column.segment, 0, column.cell, 0};
+    return (source){column, cr_find_record(summary, key)};
 }
 
 static credo_status refuse_column(size_t i, size_t p, bool small, credo_error *err) {

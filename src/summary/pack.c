@@ -25,21 +25,21 @@ static void pack_table(const cr_summary *summary, const cr_key *keys, size_t cou
     for (const cr_key *key = keys; key < keys + count; key++) {
         double codes[] = {key->part, key->s_cell, key->t_cell};
         cr_buffer_add(out, codes, key_length(key->s, key->t) * sizeof(double));
-        cr_buffer_add(out, cr_record_at(summary, cr_find_record(summary, *key))->data,
+        cr_buffer_add(out, cr_find_record(summary, *key)->data,
                       cr_record_length(&summary->shape, key->s, key->t) * sizeof(double));
     }
 }
 
 void cr_summary_pack(const cr_summary *summary, cr_buffer *out) {
     size_t count = 0;
-    cr_key *keys =
-        malloc((summary->records.n_hashed + summary->records.parts_capacity + 1) * sizeof *keys);
+    for (cr_cursor at = {0}; cr_next_record(summary, &at);) count++;
+    cr_key *keys = malloc((count + 1) * sizeof *keys);
     if (!keys) {
         out->failed = true;
         return;
     }
-    for (cr_slot slot = 0; (slot = cr_next_record(summary, slot));)
-        keys[count++] = cr_record_at(summary, slot)->key;
+    cr_cursor at = {0};
+    for (size_t i = 0; i < count; i++) keys[i] = cr_next_record(summary, &at)->key;
     qsort(keys, count, sizeof *keys, compare_keys);
     for (size_t s = 0, end = 0; s < summary->shape.n_segments; s++) {
         for (size_t t = 0; t < s || t == 0; t++) {
@@ -97,9 +97,8 @@ static credo_status unpack_table(cr_summary *summary, reader *in, size_t s, size
                         length <= (size_t)(in->end - in->next);
         if (!readable || compare_keys(&previous, &key) >= 0 || !has_owners(summary, key))
             return damaged(err);
-        cr_slot slot = cr_need_record(summary, key);
-        if (!slot) return cr_no_memory(err);
-        cr_record *record = cr_record_at(summary, slot);
+        cr_record *record = cr_make_record(summary, key);
+        if (!record) return cr_no_memory(err);
         memcpy(record->data, in->next, length * sizeof(double));
         in->next += length;
         if (!is_sound(record, length, summary->shape.widths[0])) return damaged(err);

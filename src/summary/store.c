@@ -3,7 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_SLOT = 1, HEADER = sizeof(cr_record) / sizeof(double), SMALLEST_TABLE = 64 };
+enum {
+    FIRST_SLOT = 1,
+    HEADER = sizeof(cr_record) / sizeof(double),
+    SMALLEST_TABLE = 16,
+    LARGEST_TABLE = 1 << 30
+};
 
 size_t cr_record_size(const cr_shape *shape, size_t s, size_t t) {
     const size_t *widths = shape->widths;
@@ -16,46 +21,72 @@ size_t cr_record_length(const cr_shape *shape, size_t s, size_t t) {
     return 2 * cr_record_size(shape, s, t) + totals;
 }
 
-cr_slot cr_next_record(const cr_summary *summary, cr_slot slot) {
-    size_t next = FIRST_SLOT;
-    if (slot) {
-        cr_key key = cr_record_at(summary, slot)->key;
-        next = slot + HEADER + cr_record_length(&summary->shape, key.s, key.t);
-    }
-    return next < FIRST_SLOT + summary->records.used ? (cr_slot)next : 0;
+static size_t count_tables(const cr_shape *shape) { return cr_triangle(shape->n_segments - 1); }
+
+bool cr_records_init(cr_records *records, const cr_shape *shape) {
+    *records = (cr_records){.tables = calloc(count_tables(shape) + 1, sizeof(cr_hash)),
+                            .seen = calloc(shape->n_segments, sizeof(struct cr_seen))};
+    for (size_t s = 1, k = 0; records->tables && s < shape->n_segments; s++)
+        for (size_t t = 0; t < s; t++)
+            records->tables[k++].stride =
+                (HEADER + (t ? cr_record_length(shape, s, t) : 0)) * sizeof(double);
+    return records->tables && records->seen;
 }
 
-/* The entry of the hash table that holds the key, or the empty one that would. */
-static inline cr_slot *probe(const cr_summary *summary, cr_key key) {
-    uint64_t words[2];
-    memcpy(words, &key, sizeof words);
-    uint64_t hash = words[0] * 0xd6e8feb86659fd93 + words[1] * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-    size_t last = summary->records.table_size - 1;
-    for (size_t i = hash >> 32;; i++) {
-        cr_slot *entry = &summary->records.table[i & last];
-        if (!*entry || !memcmp(&cr_record_at(summary, *entry)->key, &key, sizeof key)) return entry;
-    }
+void cr_records_free(cr_records *records, const cr_shape *shape) {
+    for (size_t s = 0; records->seen && s < shape->n_segments; s++) free(records->seen[s].cells);
+    for (size_t k = 0; records->tables && k < count_tables(shape); k++)
+        free(records->tables[k].entries);
+    free(records->seen);
+    free(records->tables);
+    free(records->pool);
+    free(records->parts);
 }
 
-cr_slot cr_find_record(const cr_summary *summary, cr_key key) {
+static cr_record *next_in_pool(const cr_summary *summary, size_t *used) {
+    if (*used == summary->records.used) return NULL;
+    cr_record *record = cr_record_at(summary, (cr_slot)(FIRST_SLOT + *used));
+    *used += HEADER + cr_record_length(&summary->shape, record->key.s, 0);
+    return record;
+}
+
+cr_record *cr_next_record(const cr_summary *summary, cr_cursor *cursor) {
+    cr_record *record = next_in_pool(summary, &cursor->used);
+    if (record) return record;
+    for (; cursor->table < count_tables(&summary->shape); cursor->table++, cursor->entry = 0) {
+        const cr_hash *table = &summary->records.tables[cursor->table];
+        while (table->stride > sizeof *record && cursor->entry < table->capacity)
+            if ((record = cr_entry(table, cursor->entry++))->size) return record;
+    }
+    return NULL;
+}
+
+cr_record *cr_find_record(const cr_summary *summary, cr_key key) {
     const cr_records *records = &summary->records;
-    if (key.s > 0) return records->table_size ? *probe(summary, key) : 0;
-    return (size_t)key.part < records->parts_capacity ? records->parts[key.part] : 0;
+    if (key.s == 0) {
+        cr_slot slot = (size_t)key.part < records->parts_capacity ? records->parts[key.part] : 0;
+        return slot ? cr_record_at(summary, slot) : NULL;
+    }
+    const cr_hash *table = cr_table_of(summary, key.s, key.t);
+    cr_record *entry = table->capacity ? cr_probe(table, key) : NULL;
+    if (!entry || !entry->size) return NULL;
+    return key.t ? entry : cr_record_at(summary, entry->next);
 }
 
-static bool grow_table(cr_summary *summary) {
-    cr_records *records = &summary->records;
-    size_t size = records->table_size ? 2 * records->table_size : SMALLEST_TABLE;
-    cr_slot *table = calloc(size, sizeof *table);
-    if (!table) return false;
-    free(records->table);
-    records->table = table;
-    records->table_size = size;
-    for (cr_slot slot = 0; (slot = cr_next_record(summary, slot));) {
-        cr_key key = cr_record_at(summary, slot)->key;
-        if (key.s > 0) *probe(summary, key) = slot;
+bool cr_hash_reserve(cr_hash *table, size_t extra) {
+    cr_hash grown = *table;
+    if (!grown.capacity) grown.capacity = SMALLEST_TABLE;
+    while (grown.capacity / 8 * 5 < table->count + extra) grown.capacity *= 2;
+    if (grown.capacity == table->capacity) return true;
+    grown.entries = grown.capacity <= LARGEST_TABLE ? calloc(grown.capacity, grown.stride) : NULL;
+    if (!grown.entries) return false;
+    cr_advise_huge(grown.entries, grown.capacity * grown.stride);
+    for (size_t i = 0; i < table->capacity; i++) {
+        const cr_record *entry = cr_entry(table, i);
+        if (entry->size) memcpy(cr_probe(&grown, entry->key), entry, table->stride);
     }
+    free(table->entries);
+    *table = grown;
     return true;
 }
 
@@ -71,54 +102,54 @@ static bool grow_pool(cr_records *records, size_t needed) {
     return true;
 }
 
+/* A part or a cell. */
 static cr_slot append(cr_summary *summary, cr_key key) {
     cr_records *records = &summary->records;
+    struct cr_seen *seen = &records->seen[key.s];
     size_t slot = FIRST_SLOT + records->used;
-    size_t length = cr_record_length(&summary->shape, key.s, key.t), end = slot + HEADER + length;
-    if (end > records->capacity && !grow_pool(records, end)) return 0;
+    size_t length = cr_record_length(&summary->shape, key.s, 0), end = slot + HEADER + length;
+    if (!CR_RESERVE(seen->cells, seen->capacity, (size_t)key.s_cell + 1) ||
+        !CR_RESERVE(records->parts, records->parts_capacity, (size_t)key.part + 1) ||
+        (end > records->capacity && !grow_pool(records, end)))
+        return 0;
+    seen->cells[key.s_cell] = true;
     records->used += HEADER + length;
     cr_record *record = cr_record_at(summary, (cr_slot)slot);
-    *record = (cr_record){key, 0, (uint32_t)cr_record_size(&summary->shape, key.s, key.t)};
+    *record = (cr_record){key, 0, (uint32_t)cr_record_size(&summary->shape, key.s, 0)};
     memset(record->data, 0, length * sizeof(double));
-    return (cr_slot)slot;
+    cr_slot *head = &records->parts[key.part];
+    if (key.s > 0) head = &cr_record_at(summary, *head)->next;
+    record->next = *head;
+    return *head = (cr_slot)slot;
 }
 
-static cr_slot make_record(cr_summary *summary, cr_key key) {
-    cr_records *records = &summary->records;
-    struct cr_seen *seen = &records->seen[key.s];
-    if (!CR_RESERVE(seen->cells, seen->capacity, (size_t)key.s_cell + 1) ||
-        !CR_RESERVE(records->parts, records->parts_capacity, (size_t)key.part + 1))
-        return 0;
-    if (key.s > 0 && 3 * records->n_hashed >= records->table_size && !grow_table(summary)) return 0;
-    cr_slot slot = append(summary, key);
-    if (!slot) return 0;
-    seen->cells[key.s_cell] = true;
-    if (key.s == 0) return records->parts[key.part] = slot;
-
-    cr_record *part = cr_record_at(summary, records->parts[key.part]);
-    cr_record_at(summary, slot)->next = part->next;
-    part->next = slot;
-    records->n_hashed++;
-    return *probe(summary, key) = slot;
-}
-
-cr_slot cr_need_record(cr_summary *summary, cr_key key) {
-    cr_slot slot = cr_find_record(summary, key);
-    return slot ? slot : make_record(summary, key);
+cr_record *cr_make_record(cr_summary *summary, cr_key key) {
+    cr_hash *table = key.s ? cr_table_of(summary, key.s, key.t) : NULL;
+    cr_slot slot = 0;
+    if (table && !cr_hash_reserve(table, 1)) return NULL;
+    if (key.t == 0 && !(slot = append(summary, key))) return NULL;
+    if (!table) return cr_record_at(summary, slot);
+    cr_record *entry = cr_probe(table, key);
+    *entry = (cr_record){key, slot, (uint32_t)cr_record_size(&summary->shape, key.s, key.t)};
+    table->count++;
+    return slot ? cr_record_at(summary, slot) : entry;
 }
 
 void cr_summary_clear(cr_summary *summary) {
     cr_records *records = &summary->records;
-    for (cr_slot slot = 0; (slot = cr_next_record(summary, slot));) {
-        cr_key key = cr_record_at(summary, slot)->key;
-        records->seen[key.s].cells[key.s_cell] = false;
-        records->parts[key.part] = 0;
+    const cr_record *record;
+    for (size_t used = 0; (record = next_in_pool(summary, &used));) {
+        records->seen[record->key.s].cells[record->key.s_cell] = false;
+        records->parts[record->key.part] = 0;
     }
-    if (records->table_size > SMALLEST_TABLE + 32 * records->n_hashed) {
-        free(records->table);
-        records->table = NULL;
-        records->table_size = 0;
+    records->used = 0;
+    for (size_t k = 0; k < count_tables(&summary->shape); k++) {
+        cr_hash *table = &records->tables[k];
+        if (table->capacity > SMALLEST_TABLE + 16 * table->count) {
+            free(table->entries);
+            *table = (cr_hash){.stride = table->stride};
+        }
+        if (table->count) memset(table->entries, 0, table->capacity * table->stride);
+        table->count = 0;
     }
-    if (records->table) memset(records->table, 0, records->table_size * sizeof *records->table);
-    records->used = records->n_hashed = 0;
 }

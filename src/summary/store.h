@@ -4,7 +4,9 @@
  *
  *     a part    s = 0        the triangle of z z'
  *     a cell    s > 0 = t    (1, u) z', then the triangle of u u'
- *     a pair    s > t > 0    (1, u) (1, v)' */
+ *     a pair    s > t > 0    (1, u) (1, v)'
+ *
+ * Parts and cells lie end to end in a pool. Pairs, being small and many, lie in hash tables. */
 #ifndef CR_SUMMARY_STORE_H
 #define CR_SUMMARY_STORE_H
 
@@ -22,9 +24,9 @@ typedef uint32_t cr_slot;
 
 typedef struct {
     cr_key key;
-    cr_slot next; /* A part heads a list of its cells and pairs. */
-    uint32_t size;
-    double data[]; /* `size` high halves, as many low halves, and in a part a cr_part_totals. */
+    cr_slot next;  /* A part heads a list of its cells. */
+    uint32_t size; /* The number of sums. */
+    double data[]; /* Their high halves, their low halves, and in a part a cr_part_totals. */
 } cr_record;
 
 typedef struct {
@@ -32,13 +34,19 @@ typedef struct {
     double shift[];
 } cr_part_totals;
 
+/* The records of one (s, t), by linear probing; a size of 0 marks a free entry. The entry of a cell
+ * has no data: its `next` is the slot of the real record. */
+typedef struct {
+    char *entries;
+    size_t stride, count, capacity;
+} cr_hash;
+
 typedef struct {
     double *pool;
     size_t used, capacity;
     cr_slot *parts; /* By code. */
     size_t parts_capacity;
-    cr_slot *table; /* A hash table of the cells and pairs. */
-    size_t table_size, n_hashed;
+    cr_hash *tables;
     struct cr_seen {
         bool *cells; /* In any part. */
         size_t capacity;
@@ -67,23 +75,65 @@ static inline cr_part_totals *cr_totals(cr_record *part) {
     return (cr_part_totals *)(part->data + 2 * (size_t)part->size);
 }
 
+static inline cr_hash *cr_table_of(const cr_summary *summary, size_t s, size_t t) {
+    return &summary->records.tables[cr_triangle(s - 1) + t];
+}
+
+static inline cr_record *cr_entry(const cr_hash *table, size_t i) {
+    return (cr_record *)(table->entries + i * table->stride);
+}
+
+/* The entry that holds the key, or the free one that would. Codes are consecutive, and irrational
+ * multiples of those spread more evenly than random numbers do. */
+static inline cr_record *cr_probe(const cr_hash *table, cr_key key) {
+    uint32_t hash = (uint32_t)key.s_cell * 0x9e3779b9 + (uint32_t)key.t_cell * 0x6a09e667 +
+                    (uint32_t)key.part * 0xbb67ae85;
+    for (size_t i = hash * (uint64_t)table->capacity >> 32;; i = (i + 1) & (table->capacity - 1)) {
+        cr_record *entry = cr_entry(table, i);
+        if (!entry->size || (entry->key.s_cell == key.s_cell && entry->key.t_cell == key.t_cell &&
+                             entry->key.part == key.part))
+            return entry;
+    }
+}
+
+bool cr_records_init(cr_records *records, const cr_shape *shape);
+void cr_records_free(cr_records *records, const cr_shape *shape);
+void cr_summary_clear(cr_summary *summary);
+
 /* The number of sums in a record, and of doubles in its data. */
 size_t cr_record_size(const cr_shape *shape, size_t s, size_t t);
 size_t cr_record_length(const cr_shape *shape, size_t s, size_t t);
 
-/* The records in the order of their making: the one after `slot`, or the first after 0. */
-cr_slot cr_next_record(const cr_summary *summary, cr_slot slot);
+/* Walks the records, the pool's before the pairs. Start from {0}. NULL at the end. */
+typedef struct {
+    size_t used, table, entry;
+} cr_cursor;
+cr_record *cr_next_record(const cr_summary *summary, cr_cursor *cursor);
 
-cr_slot cr_find_record(const cr_summary *summary, cr_key key);
+cr_record *cr_find_record(const cr_summary *summary, cr_key key);
 
-/* Finds the record, or makes one of zeros; 0 if memory runs out. A part precedes its cells. */
-cr_slot cr_need_record(cr_summary *summary, cr_key key);
+/* Makes a record of zeros, which may move others; NULL if memory runs out. A part precedes its
+ * cells. */
+cr_record *cr_make_record(cr_summary *summary, cr_key key);
 
-void cr_summary_clear(cr_summary *summary);
+/* Finds or makes a cell or a pair. `table` is the key's. */
+static inline cr_record *cr_need_record(cr_summary *summary, const cr_hash *table, cr_key key) {
+    cr_record *entry = table->capacity ? cr_probe(table, key) : NULL;
+    if (!entry || !entry->size) return cr_make_record(summary, key);
+    return key.t ? entry : cr_record_at(summary, entry->next);
+}
+
+/* Makes room for `extra` entries. */
+bool cr_hash_reserve(cr_hash *table, size_t extra);
+
 void cr_workspace_free(struct cr_workspace *workspace);
 
 /* Adds `from`, a part's record that lies outside the summary, to part `code`. That part's shift may
  * change; summary->move is left as what takes values about from's shift to values about it. */
 credo_status cr_merge_part(cr_summary *summary, int32_t code, cr_record *from, credo_error *err);
+
+/* Adds one part's rows, whose cells are already in the summary, to its pairs. */
+credo_status cr_add_pairs(cr_summary *summary, const cr_block *block, int32_t part,
+                          const cr_gram_rows *rows, credo_error *err);
 
 #endif

@@ -2,8 +2,6 @@
 #include "base/error.h"
 #include "summary/store.h"
 
-#include <stdlib.h>
-
 credo_status cr_summary_create(const cr_shape *shape, cr_summary **out, credo_error *err) {
     *out = NULL;
     if (shape->n_segments > UINT16_MAX)
@@ -12,17 +10,18 @@ credo_status cr_summary_create(const cr_shape *shape, cr_summary **out, credo_er
     cr_arena arena = {0};
     cr_summary *summary = CR_NEW(&arena, cr_summary, 1);
     size_t *widths = cr_arena_copy(&arena, shape->widths, shape->n_segments, sizeof *widths);
-    struct cr_seen *seen = calloc(shape->n_segments, sizeof *seen);
+
     double *scratch = CR_NEW(&arena, double, 5 * n);
-    if (arena.failed || !seen) {
-        free(seen);
+    cr_records records;
+    if (!cr_records_init(&records, shape) || arena.failed) {
+        cr_records_free(&records, shape);
         cr_arena_free(&arena);
         return cr_no_memory(err);
     }
     *summary = (cr_summary){
         .shape = {shape->n_segments, widths, shape->has_parts},
         .kernels = CR_PICK(cr_gram, cr_isa_in_use()),
-        .records = {.seen = seen},
+        .records = records,
         .arena = arena,
         .move = {scratch, scratch + n},
         .spare = {scratch + 2 * n, scratch + 3 * n},
@@ -34,12 +33,7 @@ credo_status cr_summary_create(const cr_shape *shape, cr_summary **out, credo_er
 
 void cr_summary_free(cr_summary *summary) {
     if (!summary) return;
-    cr_records *records = &summary->records;
-    for (size_t s = 0; s < summary->shape.n_segments; s++) free(records->seen[s].cells);
-    free(records->seen);
-    free(records->pool);
-    free(records->parts);
-    free(records->table);
+    cr_records_free(&summary->records, &summary->shape);
     cr_workspace_free(summary->workspace);
     cr_arena_free(&summary->arena);
 }
@@ -57,8 +51,8 @@ cr_occupancy cr_summary_occupancy(const cr_summary *summary) {
 }
 
 static cr_dd rows_of(const cr_summary *summary, int32_t part) {
-    cr_slot slot = cr_find_record(summary, (cr_key){.part = part});
-    return slot ? cr_totals(cr_record_at(summary, slot))->rows : cr_dd_of(0);
+    cr_record *record = cr_find_record(summary, (cr_key){.part = part});
+    return record ? cr_totals(record)->rows : cr_dd_of(0);
 }
 
 double cr_summary_rows(const cr_summary *summary, int32_t part) {

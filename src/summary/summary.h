@@ -12,7 +12,7 @@ typedef struct cr_summary cr_summary; /* One writer at a time. */
 credo_status cr_summary_create(const cr_shape *shape, cr_summary **out, credo_error *err);
 void cr_summary_free(cr_summary *summary);
 
-/* The length of block at which adding is efficient. */
+/* The shortest block that is efficient to add. Longer ones are a little better. */
 size_t cr_summary_batch_rows(const cr_shape *shape);
 
 /* Takes unchecked blocks. */
