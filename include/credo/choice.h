@@ -19,8 +19,8 @@ typedef struct {
     size_t struct_size;
     const credo_fit_options *fit; /* Prior ("jzs" or "g") and its seed, weights, counts and run. */
     const char *model_prior;      /* "beta-binomial" (default) or "uniform". */
-    credo_strings always;         /* Terms in every model. */
-    uint64_t top;                 /* How many of the best models to list. */
+    credo_strings always;         /* Terms in every model, with their main effects. */
+    uint64_t top;                 /* How many of the best models to list; by default 10. */
 } credo_select_options;
 
 /** The average over all subsets of the formula's terms, as a model: credo_describe() gives the

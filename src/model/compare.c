@@ -141,8 +141,7 @@ static credo_status compare(comparison *c, credo_strings formulas, credo_table *
     formulas = c->candidates.formulas;
     fit.prior = &c->prior;
     CR_TRY(cr_model_learn(c->family, formulas, table, &fit, NULL, &c->model, err));
-    if (!(c->family->store->rows(c->model->state, CR_ANY_PART) > 0))
-        return cr_fail(err, CREDO_EDATA, "there are no rows that all of the formulas can use");
+    CR_TRY(cr_require_rows(c->model, err));
     c->entries = CR_NEW(&c->arena, entry, formulas.count);
     if (!c->entries) return cr_no_memory(err);
     for (size_t i = 0; i < formulas.count; i++) {

@@ -157,6 +157,7 @@ const cr_family cr_average_family = {
     .estimates = cr_gaussian_estimates,
     .prediction = &cr_gaussian_prediction,
     .draw = cr_gaussian_draw,
+    .curve = cr_gaussian_curve,
 };
 
 credo_status credo_select(const char *formula, credo_table *table, const credo_select_options *opts,
