@@ -18,6 +18,7 @@ typedef enum {
 typedef struct {
     cr_column_type type;
     bool mostly_distinct; /* Text that may be a row label, as far as the first rows show. */
+    bool has_words;       /* Numbers or dates, among which the first rows have something else. */
 } cr_column_profile;
 
 typedef enum {
@@ -25,7 +26,7 @@ typedef enum {
     CR_READ_DATES,          /* Days since 1970. */
     CR_READ_TRUTH,          /* TRUE/FALSE and yes/no in any case, or 1/0, as the numbers 1 and 0. */
     CR_READ_LEVELS,         /* Cells as written, less surrounding space. */
-    CR_READ_NUMERIC_LEVELS, /* Numbers, named as cr_levels_add_number() does. */
+    CR_READ_NUMERIC_LEVELS, /* Numbers, named as cr_levels_add_number() does; words as written. */
     CR_READ_TEXT,           /* Cells to copy to the output; a gap is as written, or empty. */
 } cr_reading;
 

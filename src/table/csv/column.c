@@ -82,8 +82,13 @@ static size_t convert_numbers(task *job, double *out) {
     return job->cells.rows;
 }
 
+static void drop_gap_numbers(const cr_csv_settings *settings, double *values, size_t count) {
+    for (size_t i = 0; i < settings->n_gap_numbers; i++)
+        for (size_t j = 0; j < count; j++)
+            if (values[j] == settings->gap_numbers[i]) values[j] = NAN;
+}
+
 static credo_status read_numbers(task *job, double *out, credo_error *err) {
-    const cr_csv_settings *settings = job->conversion->settings;
     size_t rows = job->cells.rows, good = convert_numbers(job, out);
     if (good < rows && job->decimal < CR_DECIMAL_POINT) {
         /* The first rows were whole numbers, or gaps. These may show the mark. */
@@ -93,9 +98,7 @@ static credo_status read_numbers(task *job, double *out, credo_error *err) {
             good = convert_numbers(job, out);
         }
     }
-    for (size_t i = 0; i < settings->n_gap_numbers; i++)
-        for (size_t row = 0; row < good; row++)
-            if (out[row] == settings->gap_numbers[i]) out[row] = NAN;
+    drop_gap_numbers(job->conversion->settings, out, good);
     if (job->reader->request.as == CR_READ_TRUTH)
         for (size_t row = 0; row < good; row++)
             if (out[row] * (out[row] - 1) != 0 && !isnan(out[row])) return refuse(job, row, err);
@@ -134,36 +137,43 @@ static credo_status look_up_level(task *job, size_t row, int32_t *code, credo_er
     return add_level(job, row, name, code, err);
 }
 
-/* Past 2^53, neighbouring identifiers are one double, so they keep their digits. */
-static credo_status look_up_number(task *job, size_t row, double value, int32_t *code,
-                                   credo_error *err) {
-    *code = CR_GAP;
-    if (isnan(value)) return CREDO_OK;
+static credo_status look_up_number(task *job, size_t row, int32_t *code, credo_error *err) {
+    const cr_csv_settings *settings = job->conversion->settings;
     cr_text cell = content(job, row);
-    size_t end = cell.data[0] == '-';
-    while (end < cell.size && cell.data[end] >= '0' && cell.data[end] <= '9') end++;
-    if (fabs(value) >= 0x1p53 && end == cell.size) return add_level(job, row, cell, code, err);
+    double value;
+    *code = CR_GAP;
+    if (read_gap(job, cell, &value)) return CREDO_OK;
+    /* Past 2^53, neighbouring identifiers are one double, so they keep their digits. */
+    if (cr_cell_number(cell, job->decimal, &value) != CR_IS_NUMBER || isinf(value) ||
+        (fabs(value) >= 0x1p53 && !memchr(cell.data, 'e', cell.size)))
+        return look_up_level(job, row, code, err);
+    drop_gap_numbers(settings, &value, 1);
     job->row = row;
-    return cr_levels_add_number(job->reader->request.levels, value, code, err);
+    return isnan(value) ? CREDO_OK
+                        : cr_levels_add_number(job->reader->request.levels, value, code, err);
 }
 
 /* The cache is keyed by the field as written, so a hit needs no unquoting and no checks. */
-static credo_status read_levels(task *job, const double *values, int32_t *out, credo_error *err) {
-    cr_level_cache *cache = &job->reader->cache;
+static credo_status read_levels(task *job, int32_t *out, credo_error *err) {
+    cr_column_reader *reader = job->reader;
+    cr_level_cache *cache = &reader->cache;
+    bool numeric = reader->request.as == CR_READ_NUMERIC_LEVELS;
+    if (numeric && reader->cached_decimal != job->decimal) cr_level_cache_free(cache);
+    reader->cached_decimal = job->decimal;
     const cr_csv_column cells = job->cells;
+    cr_level_key keys[CR_CSV_TILE];
     for (size_t row = 0; row < cells.rows; row++) {
-        cr_level_key key = cr_level_key_of(cr_column_field(&cells, row));
-        const cr_level_key *held = cr_level_cache_find(cache, &key);
+        keys[row] = cr_level_key_of(cr_column_field(&cells, row));
+        cr_level_cache_prefetch(cache, &keys[row]);
+    }
+    for (size_t row = 0; row < cells.rows; row++) {
+        const cr_level_key *held = cr_level_cache_find(cache, &keys[row]);
         if (held) {
             out[row] = held->code;
             continue;
         }
-        CR_TRY(values ? look_up_number(job, row, values[row], &out[row], err)
-                      : look_up_level(job, row, &out[row], err));
-        /* 1,234 may mean something else in another tile or file. */
-        if (!values ||
-            cr_cell_number(content(job, row), CR_DECIMAL_UNKNOWN, &(double){0}) != CR_AMBIGUOUS)
-            cr_level_cache_add(cache, key, out[row]);
+        CR_TRY((numeric ? look_up_number : look_up_level)(job, row, &out[row], err));
+        cr_level_cache_add(cache, keys[row], out[row]);
     }
     return CREDO_OK;
 }
@@ -195,13 +205,10 @@ static credo_status read_texts(task *job, cr_text *out, credo_error *err) {
 
 static credo_status read_request(task *job, size_t first, credo_error *err) {
     cr_column_reader *reader = job->reader;
-    double values[CR_CSV_TILE];
     switch (reader->request.as) {
     case CR_READ_DATES: return read_dates(job, reader->numbers + first, err);
-    case CR_READ_LEVELS: return read_levels(job, NULL, reader->codes + first, err);
-    case CR_READ_NUMERIC_LEVELS:
-        CR_TRY(read_numbers(job, values, err));
-        return read_levels(job, values, reader->codes + first, err);
+    case CR_READ_LEVELS:
+    case CR_READ_NUMERIC_LEVELS: return read_levels(job, reader->codes + first, err);
     case CR_READ_TEXT: return read_texts(job, reader->texts + first, err);
     default: return read_numbers(job, reader->numbers + first, err);
     }

@@ -26,8 +26,9 @@ typedef struct {
     cr_text *texts;
     cr_buffer unescaped;
     cr_level_cache cache;
-    size_t declined; /* Numbers that the kernel has lately left to the general path. */
-    bool dressed;    /* There were many. The values do not depend on it. */
+    cr_decimal cached_decimal; /* The one that gave the cached fields their meaning. */
+    size_t declined;           /* Numbers that the kernel has lately left to the general path. */
+    bool dressed;              /* There were many. The values do not depend on it. */
 } cr_column_reader;
 
 /* Reads the tile into the batch from row `first`, which is 0 for a new batch. On failure,

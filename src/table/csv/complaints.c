@@ -130,7 +130,7 @@ credo_status cr_complain_of_cell(const cr_bad_cell *bad, credo_error *err) {
     cr_format(place, sizeof place, "column '%s'", column.text);
     if (!cr_is_utf8(bad->cell.data, bad->cell.size))
         return cr_complain_of_encoding(place, bad->cell, err);
-    bool numeric = bad->as == CR_READ_NUMBERS || bad->as == CR_READ_NUMERIC_LEVELS;
+    bool numeric = bad->as == CR_READ_NUMBERS;
     const char *fault = numeric ? fault_of_number(bad->cell, bad->decimal) : NULL;
     const char *wanted = numeric ? "a number"
                          : bad->as == CR_READ_DATES

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_SLOTS = 64, SPARSE_SLOTS = 1 << 14, MOST_SLOTS = 1 << 18, MOST_LONG_BYTES = 16 << 20 };
+enum { FIRST_SLOTS = 64, MOST_SLOTS = 1 << 18, MOST_LONG_BYTES = 16 << 20 };
 
 static void place(cr_level_key *slots, size_t n_slots, cr_level_key key) {
     size_t at = cr_level_key_slot(&key, n_slots);
@@ -12,7 +12,7 @@ static void place(cr_level_key *slots, size_t n_slots, cr_level_key key) {
 
 /* A collision is a mispredicted branch, so a table that is still small is kept almost empty. */
 static bool make_room(cr_level_cache *cache) {
-    size_t spread = cache->n_slots < SPARSE_SLOTS ? 16 : 2;
+    size_t spread = cache->n_slots < CR_LARGE_CACHE ? 16 : 2;
     if (cache->count * spread < cache->n_slots) return true;
     size_t n_slots = cache->n_slots ? 2 * cache->n_slots : FIRST_SLOTS;
     cr_level_key *slots = n_slots <= MOST_SLOTS ? calloc(n_slots, sizeof *slots) : NULL;

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { CR_SHORT_KEY = 16 };
+enum { CR_SHORT_KEY = 16, CR_LARGE_CACHE = 1 << 14 /* Slots. */ };
 
 typedef struct {
     uint64_t head; /* A short key's first bytes, or a hash of all but the tail of a long one. */
@@ -59,6 +59,11 @@ static inline size_t cr_level_key_slot(const cr_level_key *key, size_t n_slots) 
     uint64_t mixed = key->head * 0xBF58476D1CE4E5B9U + key->tail;
     mixed = (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15U;
     return (size_t)((mixed >> 32) * n_slots >> 32);
+}
+
+static inline void cr_level_cache_prefetch(const cr_level_cache *cache, const cr_level_key *key) {
+    if (cache->n_slots >= CR_LARGE_CACHE)
+        __builtin_prefetch(&cache->slots[cr_level_key_slot(key, cache->n_slots)]);
 }
 
 static inline const cr_level_key *cr_level_cache_find(const cr_level_cache *cache,

@@ -16,6 +16,7 @@ enum {
 typedef struct {
     size_t column;
     size_t numbers, dates, booleans, words;
+    size_t odd_values;         /* Among the numbers: 12%, 1/2/11. */
     size_t odd_gaps, measures; /* Among the words. */
     bool fractions;            /* Among the measures. */
     cr_levels *different_values, *different_words;
@@ -45,6 +46,7 @@ static credo_status count_cell(tally *count, cr_text cell, credo_error *err) {
     cr_likeness like = plain ? CR_LIKE_AMOUNT : cr_cell_likeness(cell);
     if (like == CR_LIKE_AMOUNT || like == CR_LIKE_DATE) {
         ++*(date ? &count->dates : &count->numbers);
+        count->odd_values += !plain;
         bool enough = different(count->different_values) > MANY_WORDS;
         return enough ? CREDO_OK : remember(&count->different_values, cell, err);
     }
@@ -68,17 +70,19 @@ static credo_status count_cells(tally *count, cr_csv_column cells, credo_strings
 
 static cr_column_profile judge(const tally *count) {
     size_t values = count->numbers + count->dates, words = different(count->different_words);
-    cr_column_profile numeric = {count->dates > count->numbers ? CR_DATE : CR_NUMBER, false};
+    cr_column_profile numeric = {.type = count->dates > count->numbers ? CR_DATE : CR_NUMBER};
+    size_t agreeing = numeric.type == CR_DATE ? count->dates : count->numbers - count->odd_values;
+    numeric.has_words = agreeing < values + count->words + count->booleans;
     if (!values && !words)
-        return (cr_column_profile){count->booleans ? CR_BOOLEAN : CR_EMPTY, false};
+        return (cr_column_profile){.type = count->booleans ? CR_BOOLEAN : CR_EMPTY};
     if (count->measures == count->words && (count->fractions || words > MANY_MEASURES))
         return numeric;
     bool strays = words <= MANY_WORDS ? values >= count->words - count->odd_gaps ||
                                             different(count->different_values) > words
                                       : values >= 9 * (count->words - count->measures);
     if (values && strays) return numeric;
-    return (cr_column_profile){CR_TEXT,
-                               2 * (words + values) > count->words + values + count->booleans};
+    size_t filled = count->words + values + count->booleans;
+    return (cr_column_profile){.type = CR_TEXT, .mostly_distinct = 2 * (words + values) > filled};
 }
 
 static size_t evidence(const tally *count) {

@@ -3,11 +3,15 @@
 #include "table/csv/column.h"
 #include "table/csv/csv.h"
 
+#include <math.h>
+
 enum {
     BATCH_CELLS = 1 << 13,
     LONGEST_BATCH = 1 << 11,
     BATCHES_IN_CHUNK = 4,
-    LARGEST_BLOCK = 1 << 23,
+    USUAL_BLOCK = 1 << 20,
+    BLOCK_FOR_A_REQUEST = 1 << 15,
+    LARGEST_BLOCK = 1 << 24,
 };
 
 typedef struct {
@@ -125,12 +129,13 @@ static size_t choose_batch_rows(const cr_scan *scan) {
     return rows ? (rows + CR_CSV_TILE - 1) / CR_CSV_TILE * CR_CSV_TILE : CR_CSV_TILE;
 }
 
-/* Small enough to stay in cache, unless a wide design needs many rows to pay for each commit. */
+/* About the size of a core's cache, unless a wide design needs many rows to pay for each commit. */
 static size_t choose_block_bytes(const cr_scan *scan, const cr_csv_file *file) {
     size_t columns = file->dialect.columns.count, bytes = CR_SMALLEST_BLOCK;
     double share = scan->n_requests < columns ? (double)scan->n_requests / (double)columns : 1;
     double wanted = BATCHES_IN_CHUNK * (double)scan->batch_rows * (double)file->row_bytes * share;
-    while (bytes < LARGEST_BLOCK && 1.5 * (double)bytes < wanted) bytes *= 2;
+    double most = fmax(USUAL_BLOCK, (double)scan->n_requests * BLOCK_FOR_A_REQUEST);
+    while (bytes < LARGEST_BLOCK && 1.5 * (double)bytes < fmin(wanted, most)) bytes *= 2;
     return bytes;
 }
 

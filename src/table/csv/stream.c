@@ -1,3 +1,5 @@
+/* libarchive reads the descriptor and undoes zstd, xz and bzip2. It does not check the CRC of gzip,
+ * and so would take a damaged file for another table: zlib undoes that. */
 #include "table/csv/stream.h"
 
 #include "base/error.h"
@@ -8,6 +10,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 enum { READ_BYTES = 1 << 17, RECODED_BYTES = 1 << 14 };
 
@@ -21,22 +25,41 @@ typedef struct {
 struct cr_stream {
     const char *name, *encoding;
     struct archive *archive;
-    bool ended;
+    const void *block; /* What is left of the last that libarchive gave. */
+    size_t block_size;
+    bool ended; /* It has no more. */
+    bool is_gzip, in_member;
+    z_stream gzip;
     recoder *recoder; /* NULL for UTF-8. */
 };
 
+static credo_status fail_damaged(const cr_stream *stream, const char *reason, credo_error *err) {
+    return cr_fail(err, CREDO_EDATA,
+                   "%s: the compressed data is truncated or damaged (%s); copy or download the "
+                   "file again",
+                   stream->name, reason ? reason : "it ends early");
+}
+
 static credo_status fail_archive(const cr_stream *stream, credo_error *err) {
     int number = archive_errno(stream->archive);
-    const char *reason = archive_error_string(stream->archive);
     if (number == ENOMEM) return cr_no_memory(err);
     if (number > 0 && number != EILSEQ && number != EINVAL) {
         errno = number;
         return cr_fail_errno(err, "read", stream->name);
     }
-    return cr_fail(err, CREDO_EDATA,
-                   "%s: the compressed data is truncated or damaged (%s); copy or download the "
-                   "file again",
-                   stream->name, reason ? reason : "it ends early");
+    return fail_damaged(stream, archive_error_string(stream->archive), err);
+}
+
+/* The block stays empty only at the end. */
+static credo_status fill_block(cr_stream *stream, credo_error *err) {
+    while (!stream->block_size && !stream->ended) {
+        int result = archive_read_data_block(stream->archive, &stream->block, &stream->block_size,
+                                             &(la_int64_t){0});
+        stream->ended = result == ARCHIVE_EOF;
+        if (result != ARCHIVE_OK) stream->block_size = 0;
+        if (result < ARCHIVE_OK) return fail_archive(stream, err);
+    }
+    return CREDO_OK;
 }
 
 static credo_status open_recoder(cr_stream *stream, credo_error *err) {
@@ -58,9 +81,9 @@ static credo_status open_recoder(cr_stream *stream, credo_error *err) {
 
 static credo_status open_archive(cr_stream *stream, int descriptor, credo_error *err) {
     int (*const supports[])(struct archive *) = {
-        archive_read_support_filter_gzip, archive_read_support_filter_zstd,
-        archive_read_support_filter_xz,   archive_read_support_filter_bzip2,
-        archive_read_support_format_raw,  archive_read_support_format_empty};
+        archive_read_support_filter_zstd, archive_read_support_filter_xz,
+        archive_read_support_filter_bzip2, archive_read_support_format_raw,
+        archive_read_support_format_empty};
     stream->archive = archive_read_new();
     if (!stream->archive) return cr_no_memory(err);
     for (size_t i = 0; i < CR_COUNT(supports); i++)
@@ -71,7 +94,13 @@ static credo_status open_archive(cr_stream *stream, int descriptor, credo_error 
     int result = archive_read_next_header(stream->archive, &entry);
     stream->ended = result == ARCHIVE_EOF;
     bool failed = result < ARCHIVE_WARN || (stream->ended && archive_error_string(stream->archive));
-    return failed ? fail_archive(stream, err) : CREDO_OK;
+    if (failed) return fail_archive(stream, err);
+    CR_TRY(fill_block(stream, err));
+    stream->is_gzip = stream->block_size >= 2 && memcmp(stream->block, "\x1F\x8B", 2) == 0;
+    const int gzip_header = 16;
+    if (stream->is_gzip && inflateInit2(&stream->gzip, MAX_WBITS + gzip_header) != Z_OK)
+        return cr_no_memory(err);
+    return CREDO_OK;
 }
 
 credo_status cr_stream_open(int descriptor, const char *name, const char *encoding, cr_stream **out,
@@ -92,26 +121,55 @@ credo_status cr_stream_open(int descriptor, const char *name, const char *encodi
 void cr_stream_close(cr_stream *stream) {
     if (!stream) return;
     if (stream->recoder) iconv_close(stream->recoder->converter);
+    if (stream->is_gzip) inflateEnd(&stream->gzip);
     archive_read_free(stream->archive);
     free(stream->recoder);
     free(stream);
 }
 
 bool cr_stream_is_plain(const cr_stream *stream) {
-    return !stream->recoder && archive_filter_code(stream->archive, 0) == ARCHIVE_FILTER_NONE;
+    return !stream->recoder && !stream->is_gzip &&
+           archive_filter_code(stream->archive, 0) == ARCHIVE_FILTER_NONE;
 }
 
 uint64_t cr_stream_stored(const cr_stream *stream) {
     return (uint64_t)archive_filter_bytes(stream->archive, -1);
 }
 
+/* Takes from the block, which is not empty, and says how much of each side it used. A file may be
+ * several members one after another, and may be padded with zeros. */
+static credo_status gunzip(cr_stream *stream, char *out, size_t *made, size_t *used,
+                           credo_error *err) {
+    z_stream *gzip = &stream->gzip;
+    if (!stream->in_member && !*(const char *)stream->block) {
+        *made = 0, *used = 1;
+        return CREDO_OK;
+    }
+    gzip->next_in = stream->block, gzip->avail_in = (uInt)*used;
+    gzip->next_out = (Bytef *)out, gzip->avail_out = (uInt)*made;
+    int result = inflate(gzip, Z_NO_FLUSH);
+    *made -= gzip->avail_out, *used -= gzip->avail_in;
+    stream->in_member = result != Z_STREAM_END;
+    if (result == Z_STREAM_END) result = inflateReset(gzip);
+    if (result == Z_MEM_ERROR) return cr_no_memory(err);
+    return result == Z_OK ? CREDO_OK : fail_damaged(stream, gzip->msg, err);
+}
+
 static credo_status read_raw(cr_stream *stream, char *out, size_t size, size_t *got,
                              credo_error *err) {
-    for (*got = 0; *got < size && !stream->ended;) {
-        la_ssize_t count = archive_read_data(stream->archive, out + *got, size - *got);
-        if (count < 0) return fail_archive(stream, err);
-        stream->ended = count == 0;
-        *got += (size_t)count;
+    for (*got = 0; *got < size;) {
+        CR_TRY(fill_block(stream, err));
+        size_t made = size - *got, used = stream->block_size;
+        if (!used) return stream->in_member ? fail_damaged(stream, NULL, err) : CREDO_OK;
+        if (stream->is_gzip) {
+            CR_TRY(gunzip(stream, out + *got, &made, &used, err));
+        } else {
+            made = used = made < used ? made : used;
+            memcpy(out + *got, stream->block, made);
+        }
+        stream->block = (const char *)stream->block + used;
+        stream->block_size -= used;
+        *got += made;
     }
     return CREDO_OK;
 }

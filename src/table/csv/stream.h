@@ -1,4 +1,4 @@
-/* A descriptor's bytes in order, through libarchive and, for another encoding than UTF-8, iconv. */
+/* A descriptor's bytes in order, decompressed and, for another encoding than UTF-8, recoded. */
 #ifndef CR_TABLE_CSV_STREAM_H
 #define CR_TABLE_CSV_STREAM_H
 
