@@ -10,6 +10,7 @@
 #include <credo/base.h>
 #include <credo/choice.h>
 #include <credo/model.h>
+#include <credo/newton.h>
 #include <credo/online.h>
 #include <credo/output.h>
 #include <credo/rate.h>

@@ -51,7 +51,7 @@ static void show_point_estimates(cr_page *page, const json_t *record) {
     cr_page_gap(page);
 }
 
-static void show_evidence(cr_page *page, const json_t *record) {
+void cr_page_evidence(cr_page *page, const json_t *record) {
     double evidence = cr_json_get(record, "log_evidence");
     double factor = cr_json_get(record, "log_bayes_factor");
     const char *borrowed = cr_json_get_text(record, "bayes_factor_prior");
@@ -63,7 +63,7 @@ static void show_evidence(cr_page *page, const json_t *record) {
                  factor > 0 ? "for" : "against");
 }
 
-static void show_aliases(cr_page *page, const json_t *aliased) {
+void cr_page_aliases(cr_page *page, const json_t *aliased) {
     size_t count = json_array_size(aliased);
     if (!count) return;
     cr_buffer names = {0};
@@ -90,6 +90,6 @@ void cr_text_linear(cr_page *page, const json_t *record) {
         cr_page_line(page, "Least squares: R² %.4f, residual sd %s",
                      cr_json_get(least_squares, "r_squared"),
                      cr_show(cr_json_get(least_squares, "residual_sd")).text);
-    show_evidence(page, record);
-    show_aliases(page, json_object_get(record, "aliased"));
+    cr_page_evidence(page, record);
+    cr_page_aliases(page, json_object_get(record, "aliased"));
 }
