@@ -13,7 +13,7 @@ static const double SUMMARY_ERROR = 3e-13;          /* The square root of that o
 static const double OWN_ROUNDING = 2 * DBL_EPSILON; /* Tells a constant from a large offset. */
 static const double ROUNDING = 32 * DBL_EPSILON;    /* Numbers written with 15 digits. */
 /* A response is held to less, since a small real noise must survive. */
-static const double RESPONSE_SUMMARY_ERROR = 1e-14, RESPONSE_ROUNDING = DBL_EPSILON / 2;
+static const double RESPONSE_SUMMARY_ERROR = 3e-14, RESPONSE_ROUNDING = DBL_EPSILON / 2;
 /* A term of an exact fit this much smaller than the rest is the elimination's own error. */
 static const double NEGLIGIBLE_TERM = 1e-22;
 

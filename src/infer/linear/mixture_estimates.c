@@ -199,9 +199,7 @@ static cr_estimate noise_estimate(const cr_mixture *m, double tail) {
 void cr_mixture_estimates(const cr_posterior *posterior, double level, cr_estimate *coefficients,
                           cr_estimate *noise_sd) {
     const cr_mixture *m = posterior->detail;
-    marginal g;
-    g.mixture = m;
-    g.tail = (1 - level) / 2;
+    marginal g = {.mixture = m, .tail = (1 - level) / 2};
     g.quantile = -cr_t_quantile(m->df, g.tail);
     g.height = isinf(m->df) ? 1 / sqrt(2 * M_PI)
                             : 1 / (sqrt(m->df * M_PI) * cr_gamma_ratio(m->df / 2, 0.5));

@@ -12,6 +12,7 @@ extern const cr_prior_kind cr_auto_prior, cr_normal_prior, cr_nig_prior, cr_g_pr
 static const cr_prior_kind *const PRIORS[] = {&cr_auto_prior,  &cr_flat_prior, &cr_normal_prior,
                                               &cr_ridge_prior, &cr_nig_prior,  &cr_g_prior,
                                               &cr_jzs_prior};
+enum { N_PRIORS = CR_COUNT(PRIORS) }; // NOLINT(bugprone-sizeof-expression): it counts pointers.
 
 typedef struct {
     const cr_prior_kind *kind;
@@ -19,8 +20,8 @@ typedef struct {
 } choice;
 
 static credo_status read_spec(const char *text, cr_arena *scratch, choice *out, credo_error *err) {
-    const char *names[CR_COUNT(PRIORS)];
-    for (size_t i = 0; i < CR_COUNT(PRIORS); i++) names[i] = PRIORS[i]->name;
+    const char *names[N_PRIORS];
+    for (size_t i = 0; i < N_PRIORS; i++) names[i] = PRIORS[i]->name;
     cr_spec spec;
     size_t index;
     CR_TRY(cr_spec_parse(text, scratch, &spec, err));
