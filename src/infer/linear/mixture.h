@@ -58,6 +58,7 @@ credo_status cr_mixture_curve(const cr_mixture *mixture, cr_arena *arena, cr_pos
 
 void cr_mixture_estimates(const cr_posterior *posterior, double level, cr_estimate *coefficients,
                           cr_estimate *noise_sd);
+cr_estimate cr_mixture_noise(const cr_mixture *mixture, double tail);
 
 static inline double cr_node_mean(const cr_spectrum *s, const cr_node *node, size_t k) {
     if (k >= s->informed) return 0;

@@ -1,7 +1,6 @@
-/* A mixture's exact marginals. */
+/* The exact marginals of a mixture's coefficients. */
 #include "infer/linear/mixture.h"
 
-#include "infer/linear/student.h"
 #include "math/special.h"
 
 static const double SMALL_CHANCE = 1e-5;
@@ -133,69 +132,6 @@ static cr_estimate coefficient_estimate(marginal *g, size_t c) {
     return out;
 }
 
-typedef struct {
-    const cr_mixture *mixture;
-    double tail, sign; /* The sign is 1 for the lower end and -1 for the upper. */
-    double start;      /* Where the part of the grid in hand begins. */
-} noise_end;
-
-/* For a free noise: how far the tail beyond an sd exceeds its target, made to increase. */
-static double free_excess(double log_sd, const void *context) {
-    const noise_end *end = context;
-    const cr_mixture *m = end->mixture;
-    double shape = m->df / 2, precision = exp(-2 * log_sd), sum = 0;
-    for (const cr_node *node = m->nodes; node < m->nodes + m->n_nodes; node++) {
-        if (node->weight < 1e-12 * end->tail) continue;
-        double x = shape * node->noise * precision;
-        sum +=
-            node->weight * (end->sign > 0 ? cr_gamma_survival(shape, x) : cr_gamma_cdf(shape, x));
-    }
-    return end->sign * (sum - end->tail);
-}
-
-/* For a tied noise: likewise the mass from `start` to `place`, by five-point Gauss-Legendre. */
-static double tied_excess(double place, const void *context) {
-    static const double POINTS[] = {0, 0.5384693101056831, -0.5384693101056831, 0.9061798459386640,
-                                    -0.9061798459386640};
-    static const double WEIGHTS[] = {128.0 / 225, 0.4786286704993665, 0.2369268850561891};
-    const noise_end *end = context;
-    double half = (place - end->start) / 2, sum = 0;
-    for (size_t i = 0; i < CR_COUNT(POINTS); i++)
-        sum += WEIGHTS[(i + 1) / 2] *
-               cr_mixture_node(end->mixture, end->start + half * (1 + POINTS[i])).weight;
-    return sum * fabs(half) / end->mixture->step - end->tail;
-}
-
-static double noise_quantile(const cr_mixture *m, double tail, double sign) {
-    noise_end end = {m, tail, sign, 0};
-    if (m->scaling.role == CR_NOISE_FREE) {
-        double width = 1 / sqrt(m->df);
-        return exp(cr_solve_increasing(free_excess, &end, log(m->mode.noise) / 2 - sign * width,
-                                       width, 1e-11 * width));
-    }
-    double finish = 0;
-    for (size_t i = 0; i < m->n_nodes; i++) { /* The noise falls along the grid. */
-        end.start = m->nodes[sign > 0 ? m->n_nodes - 1 - i : i].place + sign * m->step / 2;
-        finish = end.start - sign * m->step;
-        double excess = tied_excess(finish, &end);
-        if (excess >= 0) break;
-        end.tail = -excess;
-    }
-    double place = cr_find_root(tied_excess, &end, fmin(end.start, finish), fmax(end.start, finish),
-                                1e-11 * m->step);
-    return sqrt(cr_mixture_node(m, place).noise);
-}
-
-static cr_estimate noise_estimate(const cr_mixture *m, double tail) {
-    if (m->n_nodes == 1 || m->prior.noise_sd > 0)
-        return cr_noise_estimate(m->df, m->mode.noise, tail);
-    double mean = 0;
-    for (size_t i = 0; i < m->n_nodes; i++) mean += m->nodes[i].weight * sqrt(m->nodes[i].noise);
-    mean = m->spectrum.df > 1 ? mean * cr_mean_noise_sd(m->df, 1) : INFINITY;
-    return (cr_estimate){mean, NAN, NAN, noise_quantile(m, tail, 1), noise_quantile(m, tail, -1),
-                         NAN};
-}
-
 void cr_mixture_estimates(const cr_posterior *posterior, double level, cr_estimate *coefficients,
                           cr_estimate *noise_sd) {
     const cr_mixture *m = posterior->detail;
@@ -205,5 +141,5 @@ void cr_mixture_estimates(const cr_posterior *posterior, double level, cr_estima
                             : 1 / (sqrt(m->df * M_PI) * cr_gamma_ratio(m->df / 2, 0.5));
     g.faintest = 1e-11 * g.tail;
     for (size_t c = 0; c <= m->spectrum.p; c++) coefficients[c] = coefficient_estimate(&g, c);
-    if (noise_sd) *noise_sd = noise_estimate(m, g.tail);
+    if (noise_sd) *noise_sd = cr_mixture_noise(m, g.tail);
 }
