@@ -115,9 +115,10 @@ static void show_estimates(const view *self) {
     end_table(page);
 }
 
-/* Once for each reason. */
-static void explain_missing_maps(const view *self) {
-    bool any = false;
+/* Each reason for a missing one is given once. */
+static void explain_maps(const view *self) {
+    bool any = is_family(self->prior, "pooled");
+    if (any) cr_page_line(self->page, "Each MAP is that of the Beta with the arm's mean and sd.");
     for (size_t i = 0; i < self->shown; i++) {
         const char *note = cr_json_get_text(self->arms[i].record, "map_note");
         size_t earlier = 0, later = 0;
@@ -274,7 +275,7 @@ static void show_prior(view self, cr_arena *arena) {
                      AT_EACH_END, AT_EACH_END, cr_show_count(self.total).text);
     }
     show_estimates(&self);
-    explain_missing_maps(&self);
+    explain_maps(&self);
     for (size_t i = 0; self.total <= MOST_GRIDS && i < self.total; i++)
         show_grid(&self, arms[i].record);
     if (compared) {
