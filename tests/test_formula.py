@@ -173,6 +173,19 @@ def test_types_are_frozen_in_the_model(cli):
     assert cli.columns("predict", "m.credo", cli.table(g=["01"]))["mean"] == pytest.approx([1])
 
 
+def test_a_factor_takes_words_among_numbers_early_or_late(cli):
+    early = cli.table(y=np.arange(9), g=["2.0", "2.00", "V7"] * 3)
+    assert list(means(cli.json("fit", "y ~ factor(g)", early)))[1:] == [
+        "factor(g)[2.00]",
+        "factor(g)[V7]",
+    ]
+    late = cli.table(y=np.arange(300_001) % 7, g=["10", "9", "9.0"] * 100_000 + ["-"])
+    assert list(means(cli.json("fit", "y ~ factor(g)", late)))[1:] == [
+        "factor(g)[10]",
+        "factor(g)[-]",
+    ]
+
+
 def test_yes_and_no_are_numbers_as_a_response(cli):
     path = cli.table(y=["yes", "No", "YES", None, "Yes"], x=[1, 2, 3, 4, 5])
     assert means(cli.json("fit", "y ~ 1", path)) == pytest.approx({"(Intercept)": 0.75})

@@ -91,6 +91,17 @@ static credo_status choose_dot(creation *c, cr_design *design) {
     return arena->failed ? cr_no_memory(c->err) : CREDO_OK;
 }
 
+static bool only_gives_levels(const cr_design *design, size_t input) {
+    for (size_t id = 0; id < design->variable_keys.count; id++) {
+        const cr_variable *variable = &design->variables[id];
+        for (size_t i = 0; i < variable->inputs.count; i++)
+            if ((size_t)variable->inputs.items[i] == input &&
+                (variable->argument->kind != CR_NODE_NAME || !cr_wants_levels(design, variable)))
+                return false;
+    }
+    return true;
+}
+
 /* Sets the inputs' types, and `*found_labels` if `.` must leave some out. */
 static credo_status find_types(creation *c, cr_design *design, bool *found_labels) {
     const cr_design *like = c->spec->like;
@@ -104,7 +115,8 @@ static credo_status find_types(creation *c, cr_design *design, bool *found_label
         cr_column_profile profile = {0};
         CR_TRY(cr_find(&c->finder, input->name, &column, c->err));
         CR_TRY(c->table->source->profile(c->table, column, &profile, c->err));
-        input->type = profile.type;
+        /* Codes such as 250.0, 250.00 and V70 are three levels, not numbers and a stray word. */
+        input->type = profile.has_words && only_gives_levels(design, i) ? CR_TEXT : profile.type;
         bool from_dot = !c->uses[column].spelling;
         if (!found_labels || !from_dot || input->type != CR_TEXT || !profile.mostly_distinct)
             continue;

@@ -22,11 +22,10 @@ static credo_status choose_encoding(const cr_design *design, cr_feature *feature
     const cr_variable *variable = feature->variable;
     const cr_node *argument = variable->argument;
     bool bare = argument->kind == CR_NODE_NAME, response = variable->role == CR_ROLE_RESPONSE;
-    bool asked = variable->function && variable->function->kind == CR_FACTOR;
     cr_column_type type = bare                        ? design->inputs[argument->input].type
                           : cr_is_condition(argument) ? CR_BOOLEAN
                                                       : CR_NUMBER;
-    if (response && asked && !design->classes)
+    if (response && !design->classes && cr_wants_levels(design, variable))
         return cr_fail_at(variable->node, err,
                           "the response is a factor; to predict its class, choose --family "
                           "logistic, naive, lda or qda");
@@ -38,8 +37,7 @@ static credo_status choose_encoding(const cr_design *design, cr_feature *feature
         feature->encoding = CR_EXPANDED;
     else if (response && type == CR_TEXT)
         feature->encoding = design->classes ? CR_CLASS_WORDS : CR_YES_OR_NO;
-    else if (asked || variable->role == CR_ROLE_GROUP || (response && design->classes) ||
-             (variable->role == CR_ROLE_TERM && categorical))
+    else if (cr_wants_levels(design, variable) || (variable->role == CR_ROLE_TERM && categorical))
         feature->encoding = bare && type != CR_BOOLEAN && type != CR_DATE ? CR_LEVELS : CR_CODED;
     else
         feature->encoding = bare ? CR_PLAIN : CR_COMPUTED;

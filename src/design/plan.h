@@ -161,6 +161,13 @@ static inline cr_feature *cr_feature_of(const cr_design *design, int32_t variabl
     return &design->features[design->variables[variable].feature];
 }
 
+/* Whether it is a factor whatever the type of its values. */
+static inline bool cr_wants_levels(const cr_design *design, const cr_variable *variable) {
+    return (variable->function && variable->function->kind == CR_FACTOR) ||
+           variable->role == CR_ROLE_GROUP ||
+           (variable->role == CR_ROLE_RESPONSE && design->classes);
+}
+
 static inline bool cr_reads_numbers(const cr_feature *feature) {
     return feature->encoding <= CR_EXPANDED || feature->encoding == CR_CODED;
 }
