@@ -71,6 +71,10 @@ class Model(Printable):
         """The columns [group,] name, mean, sd, map, lower, upper and p_positive."""
         return Columns(as_arrays(_core.coefficients(self._handle, level=level)))
 
+    def covariance(self) -> Columns:
+        """The coefficients' posterior covariance: their names, then a column for each."""
+        return Columns(as_arrays(_core.covariance(self._handle)))
+
     def predict(
         self,
         data: Data,

@@ -48,6 +48,8 @@ class BayesianRegressor(RegressorMixin, Estimator):
     coef_, coef_sd_ : ndarray of shape (n_features,) or (n_targets, n_features)
         The posterior mean and standard deviation of each slope.
     coef_interval_ : ndarray of shape (n_features, 2) or (n_targets, n_features, 2)
+    sigma_ : ndarray of shape (n_features, n_features), or one for each target
+        The posterior covariance of the slopes.
     intercept_, noise_sd_ : float or ndarray of shape (n_targets,)
     model_ : credo.Model, or a list of one for each target
 
@@ -156,6 +158,12 @@ class BayesianRegressor(RegressorMixin, Estimator):
     @property
     def intercept_(self) -> Any:
         return self._by_target(self._estimates("mean")[:, 0, 0])
+
+    @property
+    def sigma_(self) -> Any:
+        whole = [posterior.solved().covariance().to_numpy() for posterior in self._fitted()]
+        slopes = slice(-self.n_features_in_, None)
+        return self._by_target(np.array(whole)[:, slopes, slopes])
 
     @property
     def noise_sd_(self) -> Any:

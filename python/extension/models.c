@@ -131,6 +131,15 @@ FUNCTION(coefficients) {
     return py_end(&call, py_columns(ok, sink));
 }
 
+FUNCTION(covariance) {
+    py_call call;
+    const credo_model *model;
+    credo_sink *sink = NULL;
+    bool ok = py_begin(&call, args, n_args, 1, keywords) && py_model(args[0], &model) &&
+              py_sink(&sink) && RUN(&call, credo_covariance(model, sink, err));
+    return py_end(&call, py_columns(ok, sink));
+}
+
 FUNCTION(predict) {
     py_call call;
     const credo_model *model;
@@ -164,6 +173,7 @@ PyMethodDef py_model_functions[] = {METHOD("fit", fit, NULL),
                                     METHOD("read_model", read_model, NULL),
                                     {"about", about, METH_O, NULL},
                                     METHOD("coefficients", coefficients, NULL),
+                                    METHOD("covariance", covariance, NULL),
                                     METHOD("predict", predict, NULL),
                                     METHOD("sample", sample, NULL),
                                     {0}};

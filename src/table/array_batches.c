@@ -10,6 +10,8 @@
 enum {
     BATCH_CELLS = 32768, /* As doubles they stay in the second-level cache. */
     LONGEST_BATCH = 4096,
+    LONG_BATCH = 2048,
+    MOST_CELLS = 1 << 24,
     ROW_MULTIPLE = 64,
     BATCHES_PER_CHUNK = 16,
     SHORTEST_CHUNK = 8192, /* Committing a summary costs about what 200 rows do. */
@@ -40,18 +42,25 @@ static size_t round_up(size_t rows) { return divide_up(rows, ROW_MULTIPLE) * ROW
 static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
-cr_slicing cr_slice(const credo_table *table, const cr_scan *scan) {
-    size_t cached = smaller(BATCH_CELLS / (scan->n_requests + 1) + 1, LONGEST_BATCH);
+cr_slicing cr_slice(const credo_table *table, const cr_scan *scan, size_t n_ready) {
+    size_t width = scan->n_requests + 1, cached = smaller(BATCH_CELLS / width + 1, LONGEST_BATCH);
     size_t batch = round_up(larger(cached, scan->batch_rows));
     size_t chunk = round_up(larger(larger(BATCHES_PER_CHUNK * cached, 8 * batch), SHORTEST_CHUNK));
-    if (table->rows <= 0) return (cr_slicing){batch, chunk};
-    /* A few chunks share out evenly only if they are alike and their number is round. */
-    size_t rows = (size_t)table->rows, chunks = divide_up(rows, chunk);
-    while (chunks < FEW_CHUNKS && chunks & (chunks - 1)) chunks++;
-    return (cr_slicing){smaller(batch, rows), round_up(divide_up(rows, chunks))};
+    size_t rows = table->rows > 0 ? (size_t)table->rows : SIZE_MAX;
+    if (table->rows > 0) {
+        /* A few chunks share out evenly only if they are alike and their number is round. */
+        size_t chunks = divide_up(rows, chunk);
+        while (chunks < FEW_CHUNKS && chunks & (chunks - 1)) chunks++;
+        chunk = round_up(divide_up(rows, chunks));
+    }
+    /* With little to convert, nothing need stay in cache for a visit that likes long batches. */
+    if (scan->batch_rows >= LONG_BATCH && 8 * n_ready >= 7 * scan->n_requests)
+        batch = larger(batch, round_up(divide_up(chunk, divide_up(chunk * width, MOST_CELLS))));
+    return (cr_slicing){smaller(batch, rows), chunk};
 }
 
-cr_batcher *cr_batcher_create(const credo_table *table, const cr_scan *scan, int worker) {
+cr_batcher *cr_batcher_create(const credo_table *table, const cr_scan *scan, size_t batch_rows,
+                              int worker) {
     cr_arena arena = {0};
     cr_batcher *batcher = CR_NEW(&arena, cr_batcher, 1);
     cr_array *arrays = CR_NEW(&arena, cr_array, scan->n_requests);
@@ -65,7 +74,7 @@ cr_batcher *cr_batcher_create(const credo_table *table, const cr_scan *scan, int
                             .table = table,
                             .scan = scan,
                             .worker = worker,
-                            .batch_rows = cr_slice(table, scan).batch_rows,
+                            .batch_rows = batch_rows,
                             .arrays = arrays,
                             .lanes = lanes,
                             .cells = cells};

@@ -9,12 +9,19 @@ typedef struct {
     size_t batch_rows, chunk_rows;
 } cr_slicing;
 
-cr_slicing cr_slice(const credo_table *table, const cr_scan *scan);
+/* Whether a request's numbers are doubles already, which as a rule are used where they lie. */
+static inline bool cr_is_ready(const cr_request *request, const cr_array *array) {
+    return request->as == CR_READ_NUMBERS && array->storage == CREDO_FLOAT64;
+}
+
+/* `n_ready` is how many of the requests are. */
+cr_slicing cr_slice(const credo_table *table, const cr_scan *scan, size_t n_ready);
 
 typedef struct cr_batcher cr_batcher; /* One worker's. */
 
 /* NULL if out of memory. */
-cr_batcher *cr_batcher_create(const credo_table *table, const cr_scan *scan, int worker);
+cr_batcher *cr_batcher_create(const credo_table *table, const cr_scan *scan, size_t batch_rows,
+                              int worker);
 void cr_batcher_free(cr_batcher *batcher);
 
 /* The array of each request, for the caller to fill in before cr_batcher_add(). */

@@ -162,7 +162,8 @@ static credo_status read_chunk(void *context, int index, uint64_t chunk, credo_e
     const array_scan *job = context;
     array_worker *worker = &job->workers[index];
     if (!worker->batcher) {
-        worker->batcher = cr_batcher_create(&job->table->base, job->scan, index);
+        worker->batcher =
+            cr_batcher_create(&job->table->base, job->scan, job->slicing.batch_rows, index);
         if (!worker->batcher) return cr_no_memory(err);
         memcpy(cr_batcher_arrays(worker->batcher), job->arrays,
                job->scan->n_requests * sizeof *job->arrays);
@@ -183,12 +184,16 @@ static credo_status commit_chunk(void *context, int worker, uint64_t chunk, cred
 
 static credo_status run_scan(array_scan *job, credo_error *err) {
     const cr_scan *scan = job->scan;
+    size_t n_ready = 0;
     for (size_t i = 0; i < scan->n_requests; i++) {
         size_t column = scan->requests[i].column;
         CR_TRY(array_of(job->table, column, &job->arrays[i], err));
         if (is_sparse(job->table, column) && !job->places[column])
             job->places[column] = ++job->dense_width;
+        n_ready +=
+            !is_sparse(job->table, column) && cr_is_ready(&scan->requests[i], &job->arrays[i]);
     }
+    job->slicing = cr_slice(&job->table->base, scan, n_ready);
     size_t rows = (size_t)job->table->base.rows, step = job->slicing.chunk_rows;
     cr_pipeline pipeline = {.work = read_chunk,
                             .commit = scan->commit ? commit_chunk : NULL,
@@ -207,7 +212,6 @@ static credo_status scan_arrays(credo_table *base, const cr_scan *scan, credo_er
     cr_arena arena = {0};
     array_scan job = {.table = table,
                       .scan = scan,
-                      .slicing = cr_slice(base, scan),
                       .arrays = CR_NEW(&arena, cr_array, scan->n_requests),
                       .workers = CR_NEW(&arena, array_worker, (size_t)scan->workers),
                       .places = CR_NEW(&arena, size_t, table->matrix.columns)};

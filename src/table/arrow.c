@@ -146,7 +146,7 @@ typedef struct {
 typedef struct {
     arrow_table *table;
     const cr_scan *scan;
-    size_t chunk_rows;
+    cr_slicing slicing;
     arrow_worker *workers;
     uint64_t first, end; /* The round's rows. */
 } arrow_scan;
@@ -167,11 +167,14 @@ static credo_status read_chunk(void *context, int index, uint64_t chunk, credo_e
     const arrow_scan *job = context;
     const cr_scan *scan = job->scan;
     arrow_worker *worker = &job->workers[index];
-    if (!worker->batcher && !(worker->batcher = cr_batcher_create(&job->table->base, scan, index)))
-        return cr_no_memory(err);
+    if (!worker->batcher)
+        worker->batcher =
+            cr_batcher_create(&job->table->base, scan, job->slicing.batch_rows, index);
+    if (!worker->batcher) return cr_no_memory(err);
     cr_array *arrays = cr_batcher_arrays(worker->batcher);
-    uint64_t row = job->first + chunk * job->chunk_rows;
-    uint64_t end = job->end - row < job->chunk_rows ? job->end : row + job->chunk_rows;
+    uint64_t row = job->first + chunk * job->slicing.chunk_rows;
+    uint64_t end =
+        job->end - row < job->slicing.chunk_rows ? job->end : row + job->slicing.chunk_rows;
     cr_batcher_begin(worker->batcher, row, end - row);
     for (const held_batch *held = holder_of(job->table, row); row < end; row = held++->end) {
         for (size_t i = 0; i < scan->n_requests; i++) {
@@ -196,10 +199,10 @@ static credo_status commit_chunk(void *context, int worker, uint64_t chunk, cred
 /* Whole batches are held, with the columns that no one wants, so wide tables get short rounds. */
 static uint64_t round_rows(const arrow_scan *job) {
     size_t workers = (size_t)job->scan->workers, most = workers * ROUND_CHUNKS_PER_WORKER;
-    size_t chunks =
-        workers * ROUND_CELLS_PER_WORKER / (job->table->base.columns.count + 1) / job->chunk_rows;
+    size_t chunks = workers * ROUND_CELLS_PER_WORKER / (job->table->base.columns.count + 1) /
+                    job->slicing.chunk_rows;
     if (chunks > workers) chunks -= chunks % workers;
-    return job->chunk_rows * (chunks < 1 ? 1 : chunks > most ? most : chunks);
+    return job->slicing.chunk_rows * (chunks < 1 ? 1 : chunks > most ? most : chunks);
 }
 
 static credo_status run_rounds(arrow_scan *job, credo_error *err) {
@@ -212,8 +215,8 @@ static credo_status run_rounds(arrow_scan *job, credo_error *err) {
         cr_pipeline pipeline = {.work = read_chunk,
                                 .commit = scan->commit ? commit_chunk : NULL,
                                 .context = job,
-                                .chunks = (job->end - job->first + job->chunk_rows - 1) /
-                                          job->chunk_rows};
+                                .chunks = (job->end - job->first + job->slicing.chunk_rows - 1) /
+                                          job->slicing.chunk_rows};
         CR_TRY(cr_pipeline_run(&pipeline, scan->workers, err));
         /* The last round stays, so a short stream is never opened twice. */
         if (table->ended && job->end == table->pulled) return CREDO_OK;
@@ -225,9 +228,13 @@ static credo_status prepare_workers(arrow_scan *job, cr_arena *arena, credo_erro
     const cr_scan *scan = job->scan;
     cr_arrow_column *columns = CR_NEW(arena, cr_arrow_column, scan->n_requests);
     if (arena->failed) return cr_no_memory(err);
-    for (size_t i = 0; i < scan->n_requests; i++)
-        CR_TRY(cr_arrow_describe(job->table->schema.children[scan->requests[i].column], &columns[i],
-                                 err));
+    size_t n_ready = 0;
+    for (size_t i = 0; i < scan->n_requests; i++) {
+        const cr_request *request = &scan->requests[i];
+        CR_TRY(cr_arrow_describe(job->table->schema.children[request->column], &columns[i], err));
+        n_ready += cr_is_ready(request, &columns[i].cells);
+    }
+    job->slicing = cr_slice(&job->table->base, scan, n_ready);
     for (int i = 0; i < scan->workers; i++)
         job->workers[i].columns = cr_arena_copy(arena, columns, scan->n_requests, sizeof *columns);
     return arena->failed ? cr_no_memory(err) : CREDO_OK;
@@ -237,7 +244,6 @@ static credo_status scan_stream(credo_table *base, const cr_scan *scan, credo_er
     cr_arena arena = {0};
     arrow_scan job = {.table = (arrow_table *)base,
                       .scan = scan,
-                      .chunk_rows = cr_slice(base, scan).chunk_rows,
                       .workers = CR_NEW(&arena, arrow_worker, (size_t)scan->workers)};
     credo_status status = prepare_workers(&job, &arena, err);
     if (status == CREDO_OK) status = run_rounds(&job, err);

@@ -42,6 +42,7 @@ def test_intervals_are_those_of_least_squares(intercept):
     np.testing.assert_allclose(fitted.coef_, slopes.mean())
     np.testing.assert_allclose(fitted.coef_sd_, slopes.std())
     np.testing.assert_allclose(fitted.coef_interval_.T, slopes.interval(0.9))
+    np.testing.assert_allclose(fitted.sigma_, rss / (df - 2) * inverse[-3:, -3:])
     assert fitted.intercept_ == pytest.approx(mean[0] if intercept else 0)
     assert fitted.noise_sd_ == pytest.approx(np.sqrt(rss / df), rel=0.02)
     leverage = np.einsum("ij,jk,ik->i", design, inverse, design)
