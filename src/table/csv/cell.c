@@ -63,6 +63,10 @@ cr_text cr_cell_unescape(cr_text part, char *out) {
     return (cr_text){out, size};
 }
 
+bool cr_is_name(cr_text text) {
+    return cr_is_utf8(text.data, text.size) && !memchr(text.data, '\0', text.size);
+}
+
 static bool is_listed(cr_text cell, const char *const *words, size_t count, bool any_case) {
     for (size_t i = 0; i < count; i++) {
         cr_text rest = cell;
@@ -219,6 +223,11 @@ bool cr_cell_truth(cr_text cell, bool yes_no, double *value) {
            cr_equal_ignoring_case(cell, BY_LENGTH[cell.size]);
 }
 
+bool cr_cell_is_total(cr_text cell) {
+    static const char *const LABELS[] = {"total", "total:", "totals", "grand total", "sum"};
+    return is_listed(cell, LABELS, CR_COUNT(LABELS), true);
+}
+
 static bool is_month(cr_text word) {
     static const char *const MONTHS[] = {"jan", "feb", "mar", "apr", "may", "jun",
                                          "jul", "aug", "sep", "oct", "nov", "dec"};
@@ -268,7 +277,7 @@ cr_likeness cr_cell_likeness(cr_text cell) {
         return CR_LIKE_GAP;
     for (size_t i = 0; i < CR_COUNT(DATES); i++)
         if (strncmp(shape, DATES[i], strlen(DATES[i])) == 0) return CR_LIKE_DATE;
-    size_t before = strspn(shape, "$(+-");
+    size_t before = strspn(shape, "$(+-<>~");
     cr_text rest = {shape + before, size - before};
     take_while(&rest, is_in_number);
     if (!memchr(shape, '9', (size_t)(rest.data - shape))) return CR_LIKE_WORD;

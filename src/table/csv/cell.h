@@ -13,6 +13,9 @@ bool cr_cell_is_escaped(cr_text field, cr_text part);
 /* Copies it to `out` with each pair of quotes made one. */
 cr_text cr_cell_unescape(cr_text part, char *out);
 
+/* UTF-8 with no NUL, as the name of a column or a level must be. */
+bool cr_is_name(cr_text text);
+
 /* Among numbers any letter case will do; in text, Na and Nan are names. */
 bool cr_cell_is_gap(cr_text cell, credo_strings more, bool any_case);
 
@@ -41,11 +44,14 @@ bool cr_cell_date(cr_text cell, double *days);
 /* TRUE or FALSE in any case, and with `yes_no` those words too. */
 bool cr_cell_truth(cr_text cell, bool yes_no, double *value);
 
+/* The label that a spreadsheet gives a row of sums. */
+bool cr_cell_is_total(cr_text cell);
+
 /* What a cell that is none of those resembles. */
 typedef enum {
     CR_LIKE_WORD,
     CR_LIKE_GAP,     /* -, None, #DIV/0! */
-    CR_LIKE_AMOUNT,  /* 12%, $5, (3.5), 4- */
+    CR_LIKE_AMOUNT,  /* 12%, $5, (3.5), <0.1 */
     CR_LIKE_MEASURE, /* 5 kg, but also 1st */
     CR_LIKE_DATE,    /* 1/2/11, 2 Jan 2011, 12:30 */
 } cr_likeness;

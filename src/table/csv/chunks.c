@@ -123,6 +123,7 @@ static credo_status make_chunk(relay *team, reader *own, credo_error *err) {
         *carry = unused;
     }
     own->chunk.text = (cr_text){text, whole};
+    own->chunk.last = last;
     leave_for_next(carry, text + whole, last ? 0 : size - whole);
     return carry->failed ? cr_no_memory(err) : CREDO_OK;
 }

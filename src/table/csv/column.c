@@ -133,7 +133,7 @@ static credo_status look_up_level(task *job, size_t row, int32_t *code, credo_er
     }
     *code = CR_GAP;
     if (cr_cell_is_gap(name, job->conversion->settings->gaps, false)) return CREDO_OK;
-    if (!cr_is_utf8(name.data, name.size)) return refuse(job, row, err);
+    if (!cr_is_name(name)) return refuse(job, row, err);
     return add_level(job, row, name, code, err);
 }
 

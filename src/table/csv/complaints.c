@@ -101,7 +101,19 @@ credo_status cr_complain_of_width(const cr_dialect *dialect, cr_text row, size_t
         fields > expected ? "many" : "few", fields, expected, show_line(row, 0).text, remedy);
 }
 
+credo_status cr_complain_of_total(cr_text label, credo_error *err) {
+    return cr_fail(err, CREDO_EDATA,
+                   "the last row, '%s', looks like the totals of the others; remove it or, if it "
+                   "is an observation, move it up",
+                   show(label).text);
+}
+
 credo_status cr_complain_of_encoding(const char *place, cr_text cell, credo_error *err) {
+    if (cr_is_utf8(cell.data, cell.size))
+        return cr_fail(
+            err, CREDO_EDATA,
+            "%s holds '%s', which has a NUL byte in it; remove those, as `tr -d '\\0'` does", place,
+            show(cell).text);
     return cr_fail(err, CREDO_EDATA,
                    "%s holds '%s', which is not UTF-8 text; pass the file's encoding, such as "
                    "--encoding windows-1252",
@@ -128,8 +140,7 @@ credo_status cr_complain_of_cell(const cr_bad_cell *bad, credo_error *err) {
     excerpt cell = show(bad->cell), column = show((cr_text){bad->column, strlen(bad->column)});
     char place[sizeof column + 16];
     cr_format(place, sizeof place, "column '%s'", column.text);
-    if (!cr_is_utf8(bad->cell.data, bad->cell.size))
-        return cr_complain_of_encoding(place, bad->cell, err);
+    if (!cr_is_name(bad->cell)) return cr_complain_of_encoding(place, bad->cell, err);
     bool numeric = bad->as == CR_READ_NUMBERS;
     const char *fault = numeric ? fault_of_number(bad->cell, bad->decimal) : NULL;
     const char *wanted = numeric ? "a number"

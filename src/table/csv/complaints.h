@@ -14,6 +14,7 @@ credo_status cr_complain_of_length(credo_error *err);
 credo_status cr_complain_of_quote(cr_text text, cr_record record, credo_error *err);
 credo_status cr_complain_of_width(const cr_dialect *dialect, cr_text row, size_t fields,
                                   credo_error *err);
+credo_status cr_complain_of_total(cr_text label, credo_error *err);
 credo_status cr_complain_of_encoding(const char *place, cr_text cell, credo_error *err);
 
 typedef struct {

@@ -12,9 +12,18 @@ credo_status cr_csv_locate(const cr_csv *csv, const cr_csv_file *file, size_t co
     credo_table own = {
         .name = file->name, .columns = file->dialect.columns, .advice = file->dialect.advice};
     *place = column;
-    if (file == csv->files) return CREDO_OK;
+    if (file->like_first) return CREDO_OK;
     if (!*name && column < own.columns.count && !*own.columns.items[column]) return CREDO_OK;
     return cr_table_find(&own, name, place, err) == CREDO_OK ? CREDO_OK : CREDO_EDATA;
+}
+
+credo_status cr_csv_acquire(const cr_csv *csv, cr_csv_file *file, credo_error *err) {
+    CR_TRY(cr_csv_file_open(file, &csv->settings, err));
+    credo_strings own = file->dialect.columns, first = csv->table.columns;
+    file->like_first = own.count == first.count;
+    for (size_t i = 0; i < own.count && file->like_first; i++)
+        file->like_first = strcmp(own.items[i], first.items[i]) == 0;
+    return CREDO_OK;
 }
 
 void cr_csv_release(cr_csv *csv, cr_csv_file *file) {

@@ -30,7 +30,8 @@ typedef struct {
 credo_status cr_csv_locate(const cr_csv *csv, const cr_csv_file *file, size_t column, size_t *place,
                            credo_error *err);
 
-/* Closes a file that can be opened again, so that any number of them take the memory of two. */
+/* Opens a file, and closes it if it can be opened again: any number take the memory of two. */
+credo_status cr_csv_acquire(const cr_csv *csv, cr_csv_file *file, credo_error *err);
 void cr_csv_release(cr_csv *csv, cr_csv_file *file);
 
 /* Whether a column may be one of TRUE and FALSE, as far as is known without reading on. */

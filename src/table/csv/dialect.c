@@ -160,7 +160,9 @@ static char take_declared_separator(cr_text text, size_t *from) {
 /* R's write.table() gives the row names no heading. The other cause of one field too many in every
  * row is a decimal comma among commas, so there the file must show that it has none. */
 static bool has_row_names(const survey *seen, line header, size_t first_row) {
-    if (header.fields + 1 != seen->width || first_row >= seen->count) return false;
+    if (header.fields + 1 != seen->width || first_row >= seen->count ||
+        seen->lines[first_row].fields != seen->width)
+        return false;
     bool quoted = seen->text.data[header.from] == '"', points = false, last_used = false;
     double previous = 0;
     for (size_t i = first_row; i < seen->count; i++) {
@@ -179,26 +181,37 @@ static bool has_row_names(const survey *seen, line header, size_t first_row) {
         for (size_t j = 1; j < row.count && !points; j++)
             points = cr_cell_decimal(cr_cell_content(row.fields[j])) == CR_DECIMAL_POINT;
     }
-    return last_used && (quoted || points || seen->separator != ',');
+    bool several = seen->count - first_row > 1;
+    return last_used && (quoted || (several && (points || seen->separator != ',')));
 }
 
 /* Returns the header, and the index of the first line below it. */
 static line find_header(const survey *seen, size_t *first_row) {
+    const line *lines = seen->lines;
     size_t full = 0;
-    for (; full + 1 < seen->count; full++) {
-        line at = seen->lines[full];
-        if (at.fields == seen->width ? at.used >= seen->used : at.used == seen->used) break;
-    }
-    line above = full ? seen->lines[full - 1] : seen->comment;
-    bool is_row = false;
-    if (full && !heads_values(seen, full)) {
-        is_row = count_values(seen, seen->lines[full]) || has_row_names(seen, above, full);
-    } else if (!full && above.fields == seen->width && !heads_values(seen, full)) {
+    while (full + 1 < seen->count &&
+           (lines[full].fields == seen->width ? lines[full].used < seen->used
+                                              : lines[full].used != seen->used))
+        full++;
+    *first_row = full + 1;
+    if (heads_values(seen, full)) return lines[full];
+    bool has_values = count_values(seen, lines[full]);
+    if (full == 0) {
         /* "# x,y", as NumPy writes, or "#id,name". */
-        is_row = count_values(seen, seen->lines[0]) || seen->text.data[above.from + 1] != ' ';
+        line comment = seen->comment;
+        if (comment.fields != seen->width ||
+            (!has_values && seen->text.data[comment.from + 1] == ' '))
+            return lines[0];
+        *first_row = 0;
+        return comment;
     }
-    *first_row = is_row ? full : full + 1;
-    return is_row ? above : seen->lines[full];
+    if (!has_values && !has_row_names(seen, lines[full - 1], full)) return lines[full];
+    /* It is a row, and so are any with values above it, though of another width. */
+    while (full > 1 && lines[full - 1].fields > 1 && lines[full - 2].fields > 1 &&
+           count_values(seen, lines[full - 1]))
+        full--;
+    *first_row = full;
+    return lines[full - 1];
 }
 
 static credo_status read_names(const survey *seen, line header, const char **names, size_t count,
@@ -212,8 +225,7 @@ static credo_status read_names(const survey *seen, line header, const char **nam
         if (i == 0 && header.from == seen->comment.from && seen->comment.fields && name.size > 2 &&
             name.data[1] == ' ')
             name.data += 2, name.size -= 2;
-        if (!cr_is_utf8(name.data, name.size) || memchr(name.data, '\0', name.size))
-            return cr_complain_of_encoding("the header", name, err);
+        if (!cr_is_name(name)) return cr_complain_of_encoding("the header", name, err);
         if (cr_cell_is_escaped(field, name))
             name = cr_cell_unescape(name, room);
         else
@@ -284,8 +296,9 @@ static credo_status lay_out(const survey *seen, uint64_t top_line, const cr_csv_
         return cr_complain_of_quote(
             seen->text, cr_split_record(seen->text, header->from, seen->separator, NULL, 0), err);
     size_t unnamed = !settings->no_header && has_row_names(seen, *header, first_row);
+    size_t end = (first_row < seen->count ? seen->lines[first_row] : *header).next;
     *out = (cr_dialect){.separator = seen->separator,
-                        .crlf = header->next >= 2 && !memcmp(text + header->next - 2, "\r\n", 2),
+                        .crlf = end >= 2 && !memcmp(text + end - 2, "\r\n", 2),
                         .declared = unnamed + header->fields,
                         .start = settings->no_header ? header->from : header->next};
     out->first_line = top_line + cr_count_lines(text, out->start);

@@ -14,6 +14,7 @@ typedef struct {
     cr_dialect dialect;
     cr_csv_column sample; /* The first column of the first rows. */
     bool sample_is_all;
+    bool like_first;      /* Its columns are those of the table, in order. */
     size_t row_bytes;     /* On average, in the sample. */
     cr_decimal *decimals; /* For each column. */
 } cr_csv_file;

@@ -8,9 +8,9 @@
 
 enum {
     ENOUGH_VALUES = 32,
-    MANY_WORDS = 20,        /* More different words than this are not strays. */
-    MANY_MEASURES = 10,     /* More are not doses or ranks. */
-    LABEL_VALUES = 1 << 15, /* Text that still seldom repeats after these may be labels. */
+    MANY_WORDS = 20,    /* More different words than this are not strays. */
+    MANY_MEASURES = 10, /* More are not doses or ranks. */
+    AMPLE_VALUES = 1 << 15,
 };
 
 typedef struct {
@@ -89,8 +89,12 @@ static size_t evidence(const tally *count) {
     return count->numbers + count->dates + count->booleans + count->words - count->odd_gaps;
 }
 
+/* One word over and over may be standing in for numbers that come later. */
 static bool is_settled(const tally *count) {
-    return evidence(count) >= (judge(count).mostly_distinct ? LABEL_VALUES : ENOUGH_VALUES);
+    cr_column_profile so_far = judge(count);
+    bool doubtful = so_far.type == CR_TEXT &&
+                    (so_far.mostly_distinct || different(count->different_words) == 1);
+    return evidence(count) >= (doubtful ? AMPLE_VALUES : ENOUGH_VALUES);
 }
 
 static bool sample_has(const cr_csv *csv, size_t column, bool booleans_count) {
@@ -134,7 +138,7 @@ static credo_status search_chunk(void *context, int worker, cr_chunk *chunk, cre
 }
 
 static credo_status search_file(search *job, cr_csv_file *file, credo_error *err) {
-    CR_TRY(cr_csv_file_open(file, &job->csv->settings, err));
+    CR_TRY(cr_csv_acquire(job->csv, file, err));
     for (size_t i = 0; i < job->count; i++)
         if (cr_csv_locate(job->csv, file, job->tallies[i].column, &job->places[i], NULL) !=
             CREDO_OK)

@@ -1,6 +1,7 @@
 /* A scan: each worker reads its chunk a tile at a time into a column-major batch. */
 #include "base/error.h"
 #include "table/csv/column.h"
+#include "table/csv/complaints.h"
 #include "table/csv/csv.h"
 
 #include <math.h>
@@ -74,12 +75,36 @@ static credo_status prepare(const scanner *job, worker_state *own, credo_error *
     return CREDO_OK;
 }
 
+static size_t count_totals(cr_csv_column labels) {
+    size_t count = 0;
+    for (size_t row = 0; row < labels.rows; row++)
+        count += cr_cell_is_total(cr_cell_content(cr_column_field(&labels, row)));
+    return count;
+}
+
+/* A row of sums below the data would be one huge observation. A label that recurs is a category. */
+static credo_status check_last_row(const cr_csv_file *file, const cr_tile *tile, cr_chunk *chunk,
+                                   credo_error *err) {
+    cr_csv_column labels = cr_tile_column(tile, 0);
+    if (!labels.rows || file->sample.rows < 3 || file->dialect.width == 1) return CREDO_OK;
+    cr_text field = cr_column_field(&labels, labels.rows - 1), label = cr_cell_content(field);
+    if (!cr_cell_is_total(label) || count_totals(labels) > 1 ||
+        count_totals(file->sample) > file->sample_is_all)
+        return CREDO_OK;
+    chunk->at = (size_t)(field.data - chunk->text.data);
+    return cr_complain_of_total(label, err);
+}
+
 /* After a failure the other columns are still read above it, so that the first fault is reported.
  */
 static credo_status read_tile(const scanner *job, worker_state *own, cr_chunk *chunk, size_t first,
                               credo_error *err) {
     cr_tile *tile = &own->tile;
     credo_status status = cr_tile_next(tile, chunk, err);
+    if (status == CREDO_OK && chunk->last && chunk->at == chunk->text.size) {
+        status = check_last_row(own->file, tile, chunk, err);
+        tile->rows -= status != CREDO_OK;
+    }
     for (size_t i = 0; i < job->scan->n_requests; i++) {
         cr_column_reader *reader = &own->readers[i];
         size_t row;
@@ -155,7 +180,7 @@ static credo_status scan_files(cr_csv *csv, scanner *job, credo_error *err) {
     }
     if (!sizes_known) chunking.progress.total = 0;
     for (cr_csv_file *file = csv->files; file < csv->files + csv->n_files; file++) {
-        CR_TRY(cr_csv_file_open(file, &csv->settings, err));
+        CR_TRY(cr_csv_acquire(csv, file, err));
         for (size_t i = 0; i < scan->n_requests; i++)
             CR_TRY(cr_csv_locate(csv, file, scan->requests[i].column, &job->places[i], err));
         job->conversion.file = chunking.file = file;

@@ -9,9 +9,9 @@
  */
 typedef struct {
     cr_text text;
-    bool first;     /* It starts with the file's first row. */
-    size_t at;      /* After a failure, the place to blame. */
-    uint64_t lines; /* Before `at`, while all is well. */
+    bool first, last; /* It has the file's first row; its last. */
+    size_t at;        /* After a failure, the place to blame. */
+    uint64_t lines;   /* Before `at`, while all is well. */
 } cr_chunk;
 
 typedef struct {
