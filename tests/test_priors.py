@@ -192,7 +192,7 @@ def test_zellner(cli, prior, intercept, weighted, noise_sd):
 
 @shapes
 @pytest.mark.parametrize("shrink", [False, True])
-@pytest.mark.parametrize(("rows", "columns"), [(12, 3), (4, 6)])
+@pytest.mark.parametrize(("rows", "columns"), [(12, 3), (4, 6), (9, 135)])
 def test_conjugate(cli, rows, columns, shrink, intercept, weighted):
     problem = Problem(cli, rows, columns, intercept, weighted)
     options = ("--shrink-intercept",) if shrink else ()

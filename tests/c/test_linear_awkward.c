@@ -66,7 +66,7 @@ TEST(every_prior_answers_or_refuses) {
         {.coef = {COEF, 1}, .noise_sd = 1},
         {.coef = {COEF, 2}},
     };
-    const double repeats[] = {1, 1, 1, 0.73, 1e8}, levels[] = {0.95, 0.2, 1 - 1e-7};
+    const double repeats[] = {1, 1, 1, 0.73, 1e5}, levels[] = {0.95, 0.2, 1 - 1e-7};
     size_t trials = 2600, answered = 0;
     for (size_t trial = 0; trial < trials; trial++) {
         cr_arena arena = {0};

@@ -140,7 +140,7 @@ TEST(more_columns_than_rows_keeps_the_first) {
     cr_random random = cr_random_stream(3, 0);
     for (size_t c = 0; c < 2 * CR_COUNT(WIDTHS); c++) {
         cr_arena arena = {0};
-        size_t p = WIDTHS[c / 2], n = c % 2 ? p / 4 : p - 2;
+        size_t p = WIDTHS[c / 2], n = c % 2 ? p / 5 : p - 2;
         double *rows = random_rows(n, p, &random, &arena);
         cr_least_squares fit = fit_of(n, p, rows, true, &arena);
         assert_int_equal(fit.rank, n - 1);

@@ -30,11 +30,14 @@ bool cr_settle_alias(const cr_elimination *elimination, const cr_projection *col
 void cr_settle_response(const cr_elimination *elimination, const cr_projection *response,
                         double explained);
 
-/* In double-double throughout: p rank^2 / 3 steps. */
-credo_status cr_eliminate_precisely(cr_elimination *elimination, credo_error *err);
+/* A route that gives up leaves `*solved` false and the result half written. */
 
-/* Factors in doubles and refines. If the columns are too nearly dependent for that, `*solved` is
- * false and the result is as it was. */
-credo_status cr_eliminate_quickly(cr_elimination *elimination, bool *solved, credo_error *err);
+/* In double-double throughout: p rank^2 / 3 steps. Gives up if the rank passes `most_rank`. */
+credo_status cr_eliminate_precisely(const cr_elimination *elimination, size_t most_rank,
+                                    bool *solved, credo_error *err);
+
+/* Factors in doubles and refines. Gives up if the columns are too nearly dependent for that. */
+credo_status cr_eliminate_quickly(const cr_elimination *elimination, bool *solved,
+                                  credo_error *err);
 
 #endif

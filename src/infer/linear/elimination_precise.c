@@ -49,14 +49,15 @@ static void keep(const cr_elimination *e, const workspace *w, const cr_projectio
     out->intercept_scale2 += at_zero * at_zero;
 }
 
-credo_status cr_eliminate_precisely(cr_elimination *e, credo_error *err) {
+credo_status cr_eliminate_precisely(const cr_elimination *e, size_t most_rank, bool *solved,
+                                    credo_error *err) {
     size_t p = e->moments->p;
     cr_arena scratch = {0};
-    cr_dd *room = CR_NEW(&scratch, cr_dd, 3 * p + cr_packed(p + 1, 0));
+    cr_dd *room = CR_NEW(&scratch, cr_dd, 3 * p + cr_packed(most_rank + 1, 0));
     if (!room) return cr_no_memory(err);
     workspace w = {
         .inverses = room, .means = room + p, .slopes = room + 2 * p, .lower = room + 3 * p};
-    for (size_t j = 0; j <= p; j++) {
+    for (size_t j = 0; j <= p && e->out->rank <= most_rank; j++) {
         cr_dd explained, residual;
         cr_projection fit = project(e, &w, j, &explained, &residual);
         if (j == p)
@@ -64,6 +65,7 @@ credo_status cr_eliminate_precisely(cr_elimination *e, credo_error *err) {
         else if (!cr_settle_alias(e, &fit))
             keep(e, &w, &fit, residual);
     }
+    *solved = e->out->rank <= most_rank;
     cr_arena_free(&scratch);
     return CREDO_OK;
 }

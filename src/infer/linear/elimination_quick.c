@@ -162,20 +162,13 @@ static bool attempt(const cr_elimination *e, const workspace *w) {
     return prove_aliases(e, w);
 }
 
-credo_status cr_eliminate_quickly(cr_elimination *e, bool *solved, credo_error *err) {
+credo_status cr_eliminate_quickly(const cr_elimination *e, bool *solved, credo_error *err) {
     size_t p = e->moments->p;
     cr_arena scratch = {0};
     workspace w = {CR_NEW(&scratch, double, p), CR_NEW(&scratch, double, p),
                    CR_NEW(&scratch, cr_dd, p + 1), CR_NEW(&scratch, cr_dd, p + 1)};
     credo_status status = scratch.failed ? cr_no_memory(err) : CREDO_OK;
-    cr_least_squares before = *e->out;
     *solved = status == CREDO_OK && attempt(e, &w);
-    if (!*solved) {
-        *e->out = before;
-        memset(before.curve.root, 0, p * p * sizeof(double));
-        memset(before.curve.slopes, 0, p * sizeof(double));
-        if (e->factor) memset(e->factor, 0, p * (p + 1) * sizeof(double));
-    }
     cr_arena_free(&scratch);
     return status;
 }

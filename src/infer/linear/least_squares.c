@@ -4,6 +4,7 @@
 #include "infer/linear/elimination.h"
 
 #include <float.h>
+#include <string.h>
 
 enum { MOST_PRECISE_COLUMNS = 128 }; /* Up to here double-double takes under a millisecond. */
 
@@ -103,7 +104,34 @@ static credo_status measure_columns(const cr_elimination *e, credo_error *err) {
     return CREDO_OK;
 }
 
-static credo_status eliminate(cr_elimination *e, cr_arena *arena, credo_error *err) {
+static void start_again(const cr_elimination *e, const cr_least_squares *blank) {
+    size_t p = e->moments->p;
+    *e->out = *blank;
+    memset(blank->curve.root, 0, p * p * sizeof(double));
+    memset(blank->curve.slopes, 0, p * sizeof(double));
+    if (e->factor) memset(e->factor, 0, p * (p + 1) * sizeof(double));
+}
+
+/* Few rows promise a low rank, which makes double-double cheap, unless a prior or a discount is
+ * in the moments. */
+static credo_status try_routes(const cr_elimination *e, credo_error *err) {
+    size_t p = e->moments->p;
+    const cr_least_squares blank = *e->out;
+    bool solved = false;
+    if (p > MOST_PRECISE_COLUMNS) {
+        if (4 * e->moments->rows < (double)p) {
+            CR_TRY(cr_eliminate_precisely(e, (size_t)e->moments->rows, &solved, err));
+            if (solved) return CREDO_OK;
+            start_again(e, &blank);
+        }
+        CR_TRY(cr_eliminate_quickly(e, &solved, err));
+        if (solved) return CREDO_OK;
+        start_again(e, &blank);
+    }
+    return cr_eliminate_precisely(e, p, &solved, err);
+}
+
+static credo_status eliminate(const cr_elimination *e, cr_arena *arena, credo_error *err) {
     const cr_moments *moments = e->moments;
     cr_least_squares *out = e->out;
     CR_TRY(measure_columns(e, err));
@@ -112,9 +140,7 @@ static credo_status eliminate(cr_elimination *e, cr_arena *arena, credo_error *e
         out->intercept_scale2 = out->curve.level_scale2 = 1 / moments->rows;
         for (size_t j = 0; j < moments->p; j++) out->curve.centre[j] = moments->mean[j].hi;
     }
-    bool solved = false;
-    if (moments->p > MOST_PRECISE_COLUMNS) CR_TRY(cr_eliminate_quickly(e, &solved, err));
-    if (!solved) CR_TRY(cr_eliminate_precisely(e, err));
+    CR_TRY(try_routes(e, err));
     out->df = moments->rows - (double)out->rank - e->intercept;
     return collect_aliases(e, arena, err);
 }
