@@ -87,21 +87,33 @@ static cr_outcome judge(const cr_newton *newton, double size, double gain, doubl
     return newton->problem.penalty == 0 ? CR_SEPARATED : CR_SEARCHING;
 }
 
+/* Curvature falls as log odds spread out, so Newton's steps outwards fall short. If log odds are
+ * normal with root mean square s, the slope along them goes nearly as s / sqrt(s^2 + 2.8), and this
+ * is the multiple of the point that the step lacks. It is of second order in the step. */
+static double shortfall(double s, double outward) {
+    const double knee = 2.8;
+    double norm = sqrt(s * s + knee);
+    double slope = fmin(fmax((s + knee * outward / (norm * norm)) / norm, 0), 0.9999);
+    return fmin(slope * sqrt(knee / (1 - slope * slope)) - s - outward, fabs(outward)) / s;
+}
+
 static void step_towards(cr_newton *newton, const cr_quadratic *likelihood, double *mode) {
     const cr_logistic_problem *problem = &newton->problem;
     const cr_moments *spread = &problem->spread;
-    double *step = mode;
+    double ahead = cr_curve_squares(problem, spread, mode) / spread->rows, *step = mode;
     for (size_t j = 0; j <= spread->p; j++) step[j] -= newton->point[j];
     double size = sqrt(cr_curve_squares(problem, spread, step) / spread->rows);
-    double reach = 1 + sqrt(cr_curve_squares(problem, spread, newton->point) / spread->rows);
+    double extent = sqrt(cr_curve_squares(problem, spread, newton->point) / spread->rows), reach = 1 + extent;
     double gain = cr_curve_squares(problem, &likelihood->moments, step) +
                   cr_prior_squares(problem, step);
     newton->outcome = judge(newton, size, gain, reach);
     if (newton->outcome == CR_CONVERGED) return;
     newton->culprit = fastest_column(problem, step);
-    double length = fmin(1, 4 * reach / size);
+    double length = fmin(1, 4 * reach / size), extra = 0;
+    if (newton->passes <= 2 && newton->damping == LEAST_DAMPING && extent > 1 && size < extent)
+        extra = shortfall(extent, (ahead - size * size - extent * extent) / (2 * extent));
     for (size_t j = 0; j <= spread->p && newton->outcome == CR_SEARCHING; j++)
-        newton->point[j] += length * step[j];
+        newton->point[j] += length * step[j] + extra * newton->point[j];
     newton->damped_step = newton->damping == FULL_DAMPING;
     newton->last_size = size;
     newton->last_gain = newton->damping > LEAST_DAMPING ? INFINITY : gain;

@@ -105,9 +105,12 @@ static credo_status evidence(const credo_model *model, size_t formula, const cre
     return status;
 }
 
-/* The group as a linear regression of the log odds. */
+const cr_gaussian_fit *cr_logistic_log_odds(const cr_group *group) {
+    return &((const logistic_fit *)group->fit)->log_odds;
+}
+
 static cr_group as_linear(const cr_group *group) {
-    return (cr_group){.layout = group->layout, .fit = &((const logistic_fit *)group->fit)->log_odds};
+    return (cr_group){.layout = group->layout, .fit = cr_logistic_log_odds(group)};
 }
 
 static credo_status prepare(const cr_group *group, cr_arena *arena, const void **prepared,

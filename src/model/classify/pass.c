@@ -231,6 +231,15 @@ static void dismiss(worker *own) {
     cr_arena_free(&own->arena);
 }
 
+/* A batch is read twice, so it had best fit in the cache. But rows that were kept come in the first
+ * pass's batches, and a file that is read again must give the same bits. */
+static size_t batch_rows(const cr_design *design, const credo_table *table) {
+    const cr_design_info *about = cr_design_about(design);
+    cr_shape shape = about->shape;
+    shape.has_parts = about->by || table->rows < 0;
+    return cr_summary_batch_rows(&shape);
+}
+
 credo_status cr_search_pass(const cr_search *search, credo_table *table, double forget,
                             const credo_run *run, cr_likelihoods *total, credo_error *err) {
     pass self = {.search = search, .kernels = CR_PICK(cr_logistic, cr_isa_in_use())};
@@ -242,11 +251,10 @@ credo_status cr_search_pass(const cr_search *search, credo_table *table, double 
     for (int i = 0; status == CREDO_OK && i < fixed.threads; i++)
         status = hire(&self, &arena, &workers[i], err);
     if (status == CREDO_OK) {
-        /* The same batches as the first pass had, whether they were kept or are read again. */
         cr_accumulator accumulator = {.add = add,
                                       .drain = drain,
                                       .discount = discount,
-                                      .batch_rows = cr_summary_batch_rows(&cr_design_about(self.design)->shape),
+                                      .batch_rows = batch_rows(self.design, table),
                                       .optimistic = true};
         status = cr_accumulate_into(&accumulator, &(worker){.sums = total}, workers, self.design,
                                     table, forget, &fixed, &(cr_scan_totals){0}, err);
