@@ -400,3 +400,12 @@ def test_a_billion_rows_overwhelm_any_prior(cli, prior):
         assert_allclose((means(fit, key) - means(flat, key)) / means(flat, "sd"), 0, atol=1e-3)
     if prior != "normal":
         assert_allclose(list(fit["noise_sd"].values()), list(flat["noise_sd"].values()), rtol=1e-7)
+
+
+@pytest.mark.parametrize("prior", ["ridge", "jzs", "flat --coef x=normal(0,1e15)"])
+def test_an_interval_far_narrower_than_its_coefficient(cli, prior):
+    x = np.arange(1.0, 41)
+    data = cli.table(x=x, y=5e11 * x + 10 * np.sin(x))
+    flat, fit = (cli.json("fit", "y ~ x", data, "--prior", *p.split()) for p in ("flat", prior))
+    for key in ("lower", "upper"):
+        assert abs(means(fit, key)[1] - means(flat, key)[1]) < 0.1 * means(flat, "sd")[1]

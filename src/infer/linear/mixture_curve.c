@@ -31,7 +31,8 @@ static blend blend_tied(const cr_mixture *m, cr_node *mode) {
     mode->weight = 1;
     for (size_t k = 0; k < s->informed; k++)
         df -= s->precision[k] / (s->precision[k] + mode->penalty);
-    return (blend){mode, 1, fmin(df, 2.5), 1, 0};
+    double least = fmin(s->df, 0.5); /* Discounted rows can be fewer than the coefficients. */
+    return (blend){mode, 1, fmin(fmax(df, least), 2.5), 1, 0};
 }
 
 static blend choose_blend(const cr_mixture *m, cr_node *mode) {

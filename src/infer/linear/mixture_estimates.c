@@ -65,12 +65,12 @@ static bool gather(marginal *g, size_t c, double *map) {
 }
 
 /* Halley's method, kept between the components' own quantiles, for the lower end of `sign` times
- * the coefficient. */
-static double lower_end(const marginal *g, double sign) {
+ * the coefficient. It works about `centre`, since the interval may be a few roundings wide. */
+static double lower_end(const marginal *g, double sign, double centre) {
     const cr_mixture *m = g->mixture;
     double x = 0, low = INFINITY, high = -INFINITY, df = m->df;
     for (size_t i = 0; i < m->n_nodes; i++) {
-        double end = sign * g->locations[i] - g->quantile * g->scales[i];
+        double end = sign * (g->locations[i] - centre) - g->quantile * g->scales[i];
         if (m->nodes[i].weight < g->faintest) continue;
         x += m->nodes[i].weight * end;
         low = fmin(low, end);
@@ -79,7 +79,8 @@ static double lower_end(const marginal *g, double sign) {
     for (int round = 0; round < 200; round++) {
         double excess = -g->tail, density = 0, slope = 0;
         for (size_t i = 0; i < m->n_nodes; i++) {
-            double weight = m->nodes[i].weight, z = (x - sign * g->locations[i]) / g->scales[i];
+            double weight = m->nodes[i].weight,
+                   z = (x - sign * (g->locations[i] - centre)) / g->scales[i];
             if (weight < g->faintest) continue;
             double fall = isinf(df) ? z * z : (df + 1) * log1p(z * z / df);
             double part = weight * g->height * exp(-fall / 2) / g->scales[i];
@@ -88,8 +89,8 @@ static double lower_end(const marginal *g, double sign) {
             slope -= part * z * (1 + 1 / df) / (1 + z * z / df) / g->scales[i];
         }
         *(excess < 0 ? &low : &high) = x;
-        double step = excess / density, bend = step * slope / density / 2,
-               next = x - step / (1 - bend);
+        double step = excess / density, bend = step * slope / density / 2;
+        double next = x - (fabs(bend) < 0.5 ? step / (1 - bend) : step);
         if (next == x || (fabs(excess) < 1e-4 * g->tail && fabs(bend) < 1e-4)) return next;
         next = next > low && next < high ? next : (low + high) / 2;
         if (next == x) break;
@@ -127,8 +128,8 @@ static cr_estimate coefficient_estimate(marginal *g, size_t c) {
     out.p_positive = chance_positive(g, 1);
     if (out.p_positive < SMALL_CHANCE) out.p_positive = chance_positive(g, 0);
     out.sd = bounded ? sqrt(variance) : INFINITY;
-    out.lower = lower_end(g, 1);
-    out.upper = -lower_end(g, -1);
+    out.lower = out.mean + lower_end(g, 1, out.mean);
+    out.upper = out.mean - lower_end(g, -1, out.mean);
     return out;
 }
 
