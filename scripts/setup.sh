@@ -8,7 +8,7 @@ debian_packages() {
     case $1 in
     build) echo build-essential cmake pkg-config libopenblas-serial-dev libboost-dev \
         libjansson-dev libarchive-dev zlib1g-dev ;;
-    wheel) echo python3-dev python3-venv patchelf ;;
+    wheel) echo python3-dev python3-venv ;;
     test) echo libcmocka-dev clang clang-format clang-tidy libclang-rt-dev git ccache zstd xz-utils \
         bzip2 zsh man-db r-base-core r-cran-mass default-jre-headless procps fonts-dejavu-core \
         fonts-noto-cjk "$(browser)" ;;

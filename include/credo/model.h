@@ -78,7 +78,18 @@ CREDO_API credo_status credo_model_read(const void *bytes, size_t size,
 CREDO_API credo_status credo_model_load(const char *path, const credo_load_options *opts,
                                         credo_model **out, credo_error *err);
 
-/** The posterior as a result. `level` is the intervals' probability; 0 means 0.95. */
+typedef struct {
+    size_t struct_size;
+    double level; /* The intervals' probability; 0 means 0.95, here and elsewhere. */
+    bool brief;   /* Of a model's groups, only those that text shows. */
+    const credo_run *run;
+} credo_describe_options;
+
+/** The posterior as a result. */
+CREDO_API credo_status credo_describe_with(const credo_model *model,
+                                           const credo_describe_options *opts, credo_result **out,
+                                           credo_error *err);
+
 CREDO_API credo_status credo_describe(const credo_model *model, double level, credo_result **out,
                                       credo_error *err);
 

@@ -94,9 +94,12 @@ static credo_status choose_dot(creation *c, cr_design *design) {
 static bool only_gives_levels(const cr_design *design, size_t input) {
     for (size_t id = 0; id < design->variable_keys.count; id++) {
         const cr_variable *variable = &design->variables[id];
+        /* A word among classes 0 and 1 is a slip, unless factor() says otherwise. */
+        bool bare_response = variable->role == CR_ROLE_RESPONSE && !variable->function;
         for (size_t i = 0; i < variable->inputs.count; i++)
             if ((size_t)variable->inputs.items[i] == input &&
-                (variable->argument->kind != CR_NODE_NAME || !cr_wants_levels(design, variable)))
+                (bare_response || variable->argument->kind != CR_NODE_NAME ||
+                 !cr_wants_levels(design, variable)))
                 return false;
     }
     return true;

@@ -7,6 +7,9 @@
 
 #include <credo/result.h>
 
+/* Of a model's fitted groups, and of its failed ones, how many a person is shown. */
+enum { CR_GROUPS_SHOWN = 20 };
+
 struct credo_result {
     const char *kind; /* A literal: "linear", "compare", "rate"... */
     json_t *record;   /* Its "notes", if any, are strings. */

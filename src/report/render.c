@@ -1,6 +1,7 @@
 /* The tables of output formats, and of the text view for each kind of result. */
 #include "base/error.h"
 #include "model/result.h"
+#include "report/json.h"
 #include "report/text/views.h"
 
 #include <string.h>
@@ -41,17 +42,10 @@ static credo_status write_text(const credo_result *result, const credo_render_op
     return CREDO_OK;
 }
 
-static int append_json(const char *bytes, size_t size, void *buffer) {
-    cr_buffer_add(buffer, bytes, size);
-    return 0;
-}
-
 static credo_status write_json(const credo_result *result, const credo_render_options *opts,
                                cr_buffer *out, credo_error *err) {
-    (void)opts;
-    if (json_dump_callback(result->record, append_json, out, JSON_INDENT(2)) != 0)
-        return cr_no_memory(err);
-    cr_buffer_puts(out, "\n");
+    (void)opts, (void)err;
+    cr_put_json(out, result->record);
     return CREDO_OK;
 }
 

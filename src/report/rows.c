@@ -1,9 +1,9 @@
 /* Rows as CSV or JSON. Workers format their own rows; commits only write. */
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/json.h"
 #include "base/memory.h"
 #include "math/special.h"
+#include "report/json.h"
 #include "table/sink.h"
 
 #include <math.h>
@@ -70,15 +70,6 @@ static void put_csv_text(cr_buffer *out, cr_text text) {
     out->size = (size_t)(at - out->data);
 }
 
-static void put_json_text(cr_buffer *out, cr_text text) {
-    json_t *string = json_stringn(text.size ? text.data : "", text.size);
-    size_t most = 6 * text.size + 2;
-    char *room = cr_buffer_room(out, most);
-    if (!string) out->failed = true;
-    if (string && room) out->size += json_dumpb(string, room, most, JSON_ENCODE_ANY);
-    json_decref(string);
-}
-
 static credo_status begin(credo_sink *sink, const cr_field *fields, size_t n_fields, int64_t rows,
                           int workers, credo_error *err) {
     (void)rows;
@@ -98,7 +89,7 @@ static credo_status begin(credo_sink *sink, const cr_field *fields, size_t n_fie
         prefix.size = 0;
         if (self->json) {
             cr_buffer_puts(&prefix, i ? ", " : ",\n  {");
-            put_json_text(&prefix, name);
+            cr_put_json_text(&prefix, name);
             cr_buffer_puts(&prefix, ": ");
         } else {
             cr_buffer_puts(&prefix, i ? "," : "");
@@ -156,7 +147,7 @@ static void put_row(const text_sink *self, worker_rows *own, const cr_cells *cel
         if (!self->json)
             put_csv_text(out, text);
         else if (text.size)
-            put_json_text(out, text);
+            cr_put_json_text(out, text);
         else
             cr_buffer_puts(out, "null");
     }

@@ -1,0 +1,88 @@
+/* A solved model's coefficients, as a table. */
+#include "base/error.h"
+#include "base/threads.h"
+#include "model/model.h"
+
+#include <string.h>
+
+enum { GROUPS_PER_CHUNK = 256, N_ESTIMATES = sizeof(cr_estimate) / sizeof(double) };
+
+typedef struct {
+    const credo_model *model;
+    double level;
+    size_t *first_rows; /* Of each group in the table. */
+    cr_text *groups, *names;
+    cr_estimate *estimates;
+    size_t widest;
+    cr_estimate *scratch; /* `widest` for each worker. */
+} coefficient_table;
+
+static size_t coefficient_count(const cr_group *group) {
+    return group->fit ? group->layout->intercept + group->layout->p : 0;
+}
+
+static cr_text text_of(const char *text) { return (cr_text){text, text ? strlen(text) : 0}; }
+
+static credo_status fill_chunk(void *context, int worker, uint64_t chunk, credo_error *err) {
+    (void)err;
+    const coefficient_table *self = context;
+    cr_estimate *estimates = self->scratch + (size_t)worker * self->widest;
+    size_t first = chunk * GROUPS_PER_CHUNK;
+    for (size_t i = first; i < first + GROUPS_PER_CHUNK && i < self->model->n_groups; i++) {
+        const cr_group *group = &self->model->groups[i];
+        if (!group->fit) continue;
+        self->model->family->estimates(group, self->level, estimates);
+        for (size_t j = !group->layout->intercept, row = self->first_rows[i]; j <= group->layout->p;
+             j++, row++) {
+            self->groups[row] = text_of(group->name);
+            self->names[row] = text_of(cr_coefficient_name(group->layout, j));
+            self->estimates[row] = estimates[j];
+        }
+    }
+    return CREDO_OK;
+}
+
+static credo_status put_coefficients(coefficient_table *self, cr_arena *arena, credo_sink *to,
+                                     credo_error *err) {
+    static const cr_field fields[] = {{"group", true},  {"name", true},       {"mean", false},
+                                      {"sd", false},    {"map", false},       {"lower", false},
+                                      {"upper", false}, {"p_positive", false}};
+    const credo_model *model = self->model;
+    int workers = model->n_groups > GROUPS_PER_CHUNK ? cr_workers(NULL) : 1;
+    size_t rows = 0;
+    self->first_rows = CR_NEW(arena, size_t, model->n_groups);
+    for (size_t i = 0; self->first_rows && i < model->n_groups; i++) {
+        size_t count = coefficient_count(&model->groups[i]);
+        self->first_rows[i] = rows;
+        rows += count;
+        if (count >= self->widest) self->widest = count + 1;
+    }
+    self->groups = CR_NEW(arena, cr_text, rows);
+    self->names = CR_NEW(arena, cr_text, rows);
+    self->estimates = CR_NEW(arena, cr_estimate, rows);
+    self->scratch = CR_NEW(arena, cr_estimate, (size_t)workers * self->widest);
+    if (arena->failed) return cr_no_memory(err);
+    cr_pipeline pipeline = {.work = fill_chunk,
+                            .context = self,
+                            .chunks = (model->n_groups + GROUPS_PER_CHUNK - 1) / GROUPS_PER_CHUNK};
+    CR_TRY(cr_pipeline_run(&pipeline, workers, err));
+
+    cr_cells cells[CR_COUNT(fields)] = {{.texts = self->groups}, {.texts = self->names}};
+    for (size_t i = 0; i < N_ESTIMATES; i++)
+        cells[2 + i].numbers = (cr_view){(const double *)self->estimates + i, N_ESTIMATES};
+    size_t skip = !model->groups[0].name;
+    return cr_sink_put(to, fields + skip, cells + skip, CR_COUNT(fields) - skip, rows, err);
+}
+
+credo_status credo_coefficients(const credo_model *model, double level, credo_sink *to,
+                                credo_error *err) {
+    CR_TRY(cr_require_solved(model, err));
+    CR_TRY(cr_interval_level(&level, err));
+    if (!model->family->estimates)
+        return cr_fail(err, CREDO_EARG, "a %s model has no coefficients", model->family->name);
+    cr_arena arena = {0};
+    credo_status status =
+        put_coefficients(&(coefficient_table){.model = model, .level = level}, &arena, to, err);
+    cr_arena_free(&arena);
+    return status;
+}

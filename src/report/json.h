@@ -1,0 +1,15 @@
+/* JSON text. Jansson's own writer prints 0.95 as 0.94999999999999996, and takes ten times as long.
+ */
+#ifndef CR_REPORT_JSON_H
+#define CR_REPORT_JSON_H
+
+#include "base/buffer.h"
+#include "base/json.h"
+#include "base/text.h"
+
+/* Indented, with each object or array that holds no other on one line. */
+void cr_put_json(cr_buffer *out, const json_t *value);
+
+void cr_put_json_text(cr_buffer *out, cr_text text);
+
+#endif
