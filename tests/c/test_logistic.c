@@ -174,7 +174,7 @@ static void use_state(credo_model *model, const double *packed, size_t count) {
 }
 
 TEST(damaged_states_are_refused_or_harmless) {
-    const char *const families[] = {"logistic", "naive"};
+    const char *const families[] = {cr_logistic_family.name, cr_naive_family.name};
     const double wrong[] = {NAN, -1, 0, 2, 1e300};
     for (size_t f = 0; f < CR_COUNT(families); f++) {
         credo_model *model = fit("y ~ a + factor(g)", families[f], "shop", false, 0, 200);
