@@ -59,7 +59,7 @@ test-sanitized: test-build
 	@$(call compile,build/tsan,$(SANITIZED) -DCREDO_TESTS=OFF -DCREDO_SANITIZE=thread)
 
 test-python: test-build
-	PATH="$(TOOLS):$$PATH" PYTHONPATH=$(abspath build/python) $(TOOLS)/pytest --numprocesses $(JOBS)
+	PATH="$(TOOLS):$$PATH" PYTHONPATH=$(abspath build/python) $(TOOLS)/pytest --numprocesses $(JOBS) --dist loadgroup
 
 fuzz: test-sanitized
 	scripts/fuzz.sh build/asan -max_total_time=$(FUZZ_SECONDS)

@@ -6,6 +6,7 @@ import credo
 import numpy as np
 import polars as pl
 import polars_ds
+import polars_ols
 from harness import Limit, Ratio, Row, agree, best_of
 
 GROUPS, ROWS_EACH, COLUMNS = 10_000, 100, 5
@@ -19,12 +20,17 @@ def by_group(frame: pl.DataFrame, order: str) -> Ratio:
     def with_polars_ds() -> pl.DataFrame:
         return frame.group_by("g").agg(fit=polars_ds.lin_reg(*NAMES, target="y", add_bias=True))
 
+    def with_polars_ols() -> pl.DataFrame:
+        fit = polars_ols.compute_least_squares("y", *NAMES, add_intercept=True, mode="coefficients")
+        return frame.group_by("g").agg(fit=fit)
+
     theirs = np.array(with_polars_ds().sort("g")["fit"].to_list())
     agree(with_credo().reshape(GROUPS, -1), np.roll(theirs, 1, axis=1), atol=1e-9)
-    workload = f"`by`, 10,000 groups of 100 rows × 5, {order}, with intervals"
-    return Ratio(
-        workload, best_of(with_credo), "polars-ds, estimates only", best_of(with_polars_ds), 2, 5
+    seconds, peer = min(
+        (best_of(with_polars_ds), "polars-ds"), (best_of(with_polars_ols), "polars-ols")
     )
+    workload = f"`by`, 10,000 groups of 100 rows × 5, {order}, with intervals"
+    return Ratio(workload, best_of(with_credo), f"{peer}, estimates only", seconds, 2, 5)
 
 
 def run() -> Iterator[Row]:
