@@ -290,6 +290,7 @@ credo_status cr_marginals_unpack(const cr_design *design, const double *packed, 
     reader in = {packed, packed + count, false};
     bool allocated = true;
     while (allocated && !in.damaged && in.at < in.end) allocated = unpack_part(*out, design, &in);
+    in.damaged |= (*out)->n_used != cr_design_parts(design);
     if (allocated && !in.damaged) return CREDO_OK;
     cr_marginals_free(*out);
     *out = NULL;
