@@ -12,7 +12,7 @@ typedef struct {
 CR_INLINE void dot_tile(int height, bool diagonal, strip a, strip b, size_t length,
                         cr_lookahead *ahead, double *dots) {
     cr_vec sums[SIDE * SIDE] = {{0}};
-    size_t rate = fetch_rate(ahead, length / CR_LANES);
+    size_t rate = take_rounds(ahead);
     const char *const *next = ahead->next;
     for (size_t r = 0; r < length; r += CR_LANES) {
         cr_vec left[SIDE];
@@ -82,18 +82,16 @@ static void add_panel(product *job, size_t n) {
     }
 }
 
-static size_t count_strips(size_t n) { return (n + SIDE - 1) / SIDE; }
-
 static void plain(const cr_gram_rows *rows, const double *shift, double *scratch, double *triangle,
                   cr_tally *tally) {
-    size_t n = rows->n_views + 1, steps = cr_triangle(count_strips(n)) * CR_PANEL_ROWS / CR_LANES;
+    size_t n = rows->n_views + 1, tiles = cr_triangle((n + SIDE - 1) / SIDE);
     product job = {.panel = (cr_panel *)scratch, .weighted = is_weighted(rows)};
     job.triangle = triangle;
     for (cr_gram_rows rest = *rows; rest.count;) {
         size_t count = smaller(rest.count, CR_PANEL_ROWS);
         cr_pack_panel(&rest, shift, job.panel, tally);
         job.length = whole_vectors(count);
-        job.ahead = cr_look_ahead(&rest, steps, job.panel);
+        job.ahead = cr_look_ahead(&rest, tiles, job.panel);
         add_panel(&job, n);
         cr_trace_underflow(job.panel, n, job.length, triangle);
         rest.first += count;
@@ -102,9 +100,9 @@ static void plain(const cr_gram_rows *rows, const double *shift, double *scratch
 }
 
 /* Finishes the tile at (i0, j0) of the Cholesky factor, whose rows are in `a` and `b` and whose
- * diagonal is kept apart, as reciprocals. */
-CR_INLINE bool factor_tile(const double *triangle, double least, size_t height, size_t i0,
-                           size_t j0, double *a, size_t a_stride, strip b, double *reciprocals) {
+ * diagonal is kept apart, as reciprocals. Returns how many of the rows succeeded. */
+CR_INLINE size_t factor_tile(const double *triangle, double least, size_t height, size_t i0,
+                             size_t j0, double *a, size_t a_stride, strip b, double *reciprocals) {
     double dots[SIDE * SIDE + CR_LANES];
     dot_tile(SIDE, false, (strip){a, a_stride}, b, whole_vectors(j0), &(cr_lookahead){0}, dots);
     for (size_t i = 0; i < height; i++) {
@@ -119,17 +117,17 @@ CR_INLINE bool factor_tile(const double *triangle, double least, size_t height, 
             }
             rest -= least * given[j];
             bool sound = rest > 0 && given[j] >= CR_LEAST_SQUARE && given[j] <= CR_MOST_SQUARE;
-            if (!sound && given[j] != 0) return false;
+            if (!sound && given[j] != 0) return i;
             reciprocals[j0 + j] = sound ? 1 / sqrt(rest) : 0;
             break;
         }
     }
-    return true;
+    return height;
 }
 
-/* G - least * diag(G) has a Cholesky factor just when the answer is yes. LAPACK's would make the
+/* They are the rows of G - least * diag(G) that have a Cholesky factor. LAPACK's would make the
  * workers take turns. */
-static bool well_conditioned(size_t n, const double *triangle, double least, double *scratch) {
+static size_t conditioned_rows(size_t n, const double *triangle, double least, double *scratch) {
     double *reciprocals = scratch, *factor = scratch + whole_vectors(n), *a = factor;
     for (size_t i0 = 0; i0 < n; i0 += SIDE) {
         size_t stride = whole_vectors(i0 + SIDE), height = smaller(SIDE, n - i0);
@@ -137,12 +135,12 @@ static bool well_conditioned(size_t n, const double *triangle, double least, dou
         strip b = {factor, 0};
         for (size_t j0 = 0; j0 <= i0; j0 += SIDE) {
             b = (strip){b.data + SIDE * b.stride, whole_vectors(j0 + SIDE)};
-            if (!factor_tile(triangle, least, height, i0, j0, a, stride, b, reciprocals))
-                return false;
+            size_t done = factor_tile(triangle, least, height, i0, j0, a, stride, b, reciprocals);
+            if (done < height) return i0 + done;
         }
         a += SIDE * stride;
     }
-    return true;
+    return n;
 }
 
 /* The panel is followed by its rows as double-doubles; the factor takes the place of both. */
@@ -156,7 +154,7 @@ static size_t scratch_size(size_t n_views) {
 const cr_gram_kernels CR_KERNELS(cr_gram) = {
     .scratch_size = scratch_size,
     .plain = plain,
-    .well_conditioned = well_conditioned,
+    .conditioned_rows = conditioned_rows,
     .exact = cr_gram_exact,
     .lay_rows = cr_lay_rows,
     .add_cells = cr_add_cells,

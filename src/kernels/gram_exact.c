@@ -36,7 +36,7 @@ CR_INLINE void set_tile(int height, bool diagonal, bool weighted, product *job, 
         sums[k] = cr_splat(bounds[i0 + i] * bounds[j0 + j]);
         lost[k] = (cr_vec){0};
     }
-    size_t length = job->length, rate = fetch_rate(&job->ahead, length / CR_LANES);
+    size_t length = job->length, rate = take_rounds(&job->ahead);
     const char *const *next = job->ahead.next;
     for (size_t r = 0; r < length; r += CR_LANES) {
         EACH_ENTRY {
@@ -147,8 +147,8 @@ bool cr_gram_exact(const cr_gram_rows *rows, size_t width, double *scratch, doub
         bounds[j] = 2 * sqrt(square);
     }
 
-    size_t steps = cr_triangle(width / SIDE + 1) * CR_PANEL_ROWS / CR_LANES;
-    product job = {panel, length, bounds, cr_look_ahead(rows, steps, panel), triangle};
+    size_t tiles = cr_triangle(width / SIDE + 1);
+    product job = {panel, length, bounds, cr_look_ahead(rows, tiles, panel), triangle};
     if (weighted)
         set_panel(true, &job, width + 1);
     else

@@ -139,10 +139,13 @@ void cr_pack_panel(const cr_gram_rows *rows, const double *shift, cr_panel *pane
     if (is_weighted(rows)) pack_weights(rows, &list, panel, tally);
 }
 
+/* The span need not start a line, so its last number is listed too. */
 static size_t list_span(const double *from, size_t length, const char **lines, size_t used) {
-    size_t count = smaller((length + LINE - 1) / LINE, MOST_LINES - used);
+    size_t count = smaller((length - 1 + LINE - 1) / LINE, MOST_LINES - used);
     for (size_t k = 0; k < count; k++) lines[used + k] = (const char *)(from + k * LINE);
-    return used + count;
+    used += count;
+    if (used < MOST_LINES) lines[used++] = (const char *)(from + length - 1);
+    return used;
 }
 
 static size_t list_lines(cr_view view, size_t run, const cr_gram_rows *rows, const char **lines,
@@ -156,12 +159,11 @@ static size_t list_lines(cr_view view, size_t run, const cr_gram_rows *rows, con
     for (size_t r = first; r <= last; r++) {
         const double *row = view.data + (ptrdiff_t)(rows->index ? rows->index[r] : r) * view.stride;
         used = list_span(row, run, lines, used);
-        if (run > 1) used = list_span(row + run - 1, 1, lines, used);
     }
     return used;
 }
 
-cr_lookahead cr_look_ahead(const cr_gram_rows *rows, size_t steps, cr_panel *panel) {
+cr_lookahead cr_look_ahead(const cr_gram_rows *rows, size_t tiles, cr_panel *panel) {
     size_t used = 0;
     if (rows->count > CR_PANEL_ROWS && rows->n_views < CACHED_COLUMNS) {
         cr_gram_rows next = *rows;
@@ -176,7 +178,8 @@ cr_lookahead cr_look_ahead(const cr_gram_rows *rows, size_t steps, cr_panel *pan
         if (rows->counts)
             used = list_lines((cr_view){rows->counts, 1}, 1, &next, panel->lines, used);
     }
-    return (cr_lookahead){panel->lines, panel->lines + used, used ? (used - 1) / steps + 1 : 0};
+    for (; used % ROUND; used++) panel->lines[used] = panel->lines[0];
+    return (cr_lookahead){panel->lines, (uint32_t)(used / ROUND), (uint32_t)tiles};
 }
 
 void cr_trace_underflow(const cr_panel *panel, size_t n, size_t length, double *triangle) {

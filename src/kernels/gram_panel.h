@@ -14,13 +14,15 @@ enum {
     STRIP_COLUMNS = 6,
     CACHED_COLUMNS =
         210, /* So many stay in the second-level cache. Every tile's side divides it. */
-    MOST_LINES = 6144
+    ROUND = CR_PANEL_ROWS / CR_LANES,
+    MOST_LINES = 7168
 };
 
-/* Lines of memory that the next panel will read, to fetch while this one is multiplied. */
+/* Lines of memory that the next panel will read, to fetch while this one is multiplied. A round is
+ * one line for each step of a tile's loop. */
 typedef struct {
-    const char *const *next, *const *end;
-    size_t per_step;
+    const char *const *next;
+    uint32_t rounds, tiles; /* Those that are left. */
 } cr_lookahead;
 
 /* The layout of `scratch`. Rows past the last are zero up to a whole vector. */
@@ -118,14 +120,16 @@ CR_INLINE cr_vec product_error(cr_vec a, cr_vec b, cr_vec product) {
 #endif
 }
 
-/* How many lines a loop of `steps` should fetch at each. */
-CR_INLINE size_t fetch_rate(const cr_lookahead *ahead, size_t steps) {
-    size_t left = (size_t)(ahead->end - ahead->next);
-    return left >= steps * ahead->per_step ? ahead->per_step : left >= steps;
+/* How many lines the next tile should fetch at each step. */
+CR_INLINE size_t take_rounds(cr_lookahead *ahead) {
+    if (!ahead->rounds) return 0;
+    uint32_t rounds = (ahead->rounds - 1) / ahead->tiles-- + 1;
+    ahead->rounds -= rounds;
+    return rounds;
 }
 
 CR_INLINE const char *const *fetch(const char *const *next, size_t count) {
-    for (size_t k = 0; k < count; k++) __builtin_prefetch(*next++, 0, 2);
+    for (size_t k = 0; k < count; k++) __builtin_prefetch(*next++);
     return next;
 }
 
@@ -142,8 +146,8 @@ CR_INLINE const char *const *fetch(const char *const *next, size_t count) {
 /* Copies the first rows, as many as fit. `shift` and `tally` may be NULL. */
 void cr_pack_panel(const cr_gram_rows *rows, const double *shift, cr_panel *panel, cr_tally *tally);
 
-/* For the rows after the first panel, spread over about `steps`. */
-cr_lookahead cr_look_ahead(const cr_gram_rows *rows, size_t steps, cr_panel *panel);
+/* For the rows after the first panel, spread over that many tiles. */
+cr_lookahead cr_look_ahead(const cr_gram_rows *rows, size_t tiles, cr_panel *panel);
 
 /* Makes a zero on the diagonal positive, unless the panel's column is zero too. */
 void cr_trace_underflow(const cr_panel *panel, size_t n, size_t length, double *triangle);

@@ -7,15 +7,18 @@
 
 enum {
     FEWEST_PLAIN_ROWS = 1024, /* Fewer go the exact way, which then costs next to nothing. */
+    SAMPLE_ROWS = 16,
     BATCH_ROWS = 2048,
     TURN_ROWS = 4096,
     PARTS_BATCH_VALUES = 1 << 18
 };
 
-/* Plain sums are kept if the rows' own Gram matrix, scaled to a unit diagonal, has no smaller
- * eigenvalue. Their rounding is then at most about 1e-10 of those rows' squares in every direction,
- * and so of the squares of any table that the rows are part of. */
-#define LEAST_EIGENVALUE 0x1p-20
+/* Plain sums are kept if the rows' own Gram matrix, scaled to a unit diagonal, has no eigenvalue
+ * below these. Their rounding is then small beside those rows' squares in every direction, and so
+ * beside the squares of any table that has the rows. The last column, the response, is allowed to
+ * come closer to the others: that costs digits of the residual, not of the coefficients. */
+#define LEAST_EIGENVALUE 0x1p-12
+#define LEAST_WITH_RESPONSE 0x1p-20
 
 typedef struct cr_workspace {
     size_t n_views;
@@ -80,9 +83,25 @@ static credo_status add_fresh(cr_summary *summary, int32_t part, const cr_gram_r
     return cr_merge_part(summary, part, fresh, err);
 }
 
-static double median(double a, double b, double c) {
-    double low = a < b ? a : b, high = a < b ? b : a;
-    return c < low ? low : c > high ? high : c;
+/* The mean of the first rows, in a form that is exact for a constant. */
+static double rough_mean(cr_view view, const cr_gram_rows *rows) {
+    double first = cr_at(view, cr_gram_row(rows, 0)), sum = 0;
+    for (size_t r = 1; r < SAMPLE_ROWS; r++) sum += cr_at(view, cr_gram_row(rows, r)) - first;
+    return first + sum / SAMPLE_ROWS;
+}
+
+/* Of work->fresh. `leniency` scales the limits. */
+static bool well_conditioned(const cr_summary *summary, double leniency) {
+    const workspace *work = summary->workspace;
+    const cr_gram_kernels *kernels = summary->kernels;
+    const double *triangle = work->fresh->data;
+    size_t n = work->n_views + 1;
+    size_t good =
+        kernels->conditioned_rows(n, triangle, leniency * LEAST_EIGENVALUE, work->scratch);
+    if (good == n - 1)
+        good =
+            kernels->conditioned_rows(n, triangle, leniency * LEAST_WITH_RESPONSE, work->scratch);
+    return good == n;
 }
 
 /* Sums the rows into work->fresh in plain doubles, and says whether that was accurate enough. A
@@ -90,11 +109,7 @@ static double median(double a, double b, double c) {
 static bool sum_plainly(cr_summary *summary, const cr_gram_rows *rows, cr_tally *tally) {
     workspace *work = summary->workspace;
     double *triangle = work->fresh->data, *shift = cr_totals(work->fresh)->shift;
-    for (size_t j = 0; j < rows->n_views; j++) {
-        cr_view view = rows->views[j];
-        shift[j] = median(cr_at(view, cr_gram_row(rows, 0)), cr_at(view, cr_gram_row(rows, 1)),
-                          cr_at(view, cr_gram_row(rows, 2)));
-    }
+    for (size_t j = 0; j < rows->n_views; j++) shift[j] = rough_mean(rows->views[j], rows);
     memset(triangle, 0, 2 * sizeof *triangle * work->fresh->size);
 
     /* A look at the first rows saves most of the work on data that is plainly hopeless. */
@@ -104,13 +119,12 @@ static bool sum_plainly(cr_summary *summary, const cr_gram_rows *rows, cr_tally 
     head.count = (2 * n / CR_PANEL_ROWS + 1) * CR_PANEL_ROWS;
     if (16 * head.count <= rows->count) {
         kernels->plain(&head, shift, work->scratch, triangle, tally);
-        if (!kernels->well_conditioned(n, triangle, LEAST_EIGENVALUE / 16, work->scratch))
-            return false;
+        if (!well_conditioned(summary, 1.0 / 8)) return false;
         rest.first += head.count;
         rest.count -= head.count;
     }
     kernels->plain(&rest, shift, work->scratch, triangle, tally);
-    return kernels->well_conditioned(n, triangle, LEAST_EIGENVALUE, work->scratch);
+    return well_conditioned(summary, 1);
 }
 
 /* Adds the panel that was just added to the part to its cells too. */

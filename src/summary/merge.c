@@ -149,7 +149,7 @@ static size_t map_index(const uint32_t *values, size_t k) {
     return k && values ? values[k - 1] + 1 : k;
 }
 
-static cr_key map_key(const translation *how, cr_key key) {
+static inline cr_key map_key(const translation *how, cr_key key) {
     if (!how->mapping) return key;
     cr_segment_mapping s = segment_mapping(how, key.s), t = segment_mapping(how, key.t);
     int32_t part = map_code(how->mapping->parts, how->mapping->n_parts, key.part);
@@ -214,8 +214,8 @@ static cr_record *room_for_any_record(const cr_shape *shape) {
     return malloc(sizeof(cr_record) + longest * sizeof(double));
 }
 
-static credo_status merge_record(cr_summary *into, const translation *how, cr_record *record,
-                                 credo_error *err) {
+static inline credo_status merge_record(cr_summary *into, const translation *how, cr_record *record,
+                                        credo_error *err) {
     cr_key key = map_key(how, record->key);
     if (key.part == CR_GAP || key.s_cell == CR_GAP || key.t_cell == CR_GAP) return CREDO_OK;
     record = translate(how, record);
@@ -223,30 +223,43 @@ static credo_status merge_record(cr_summary *into, const translation *how, cr_re
                  : cr_merge_part(into, key.part, record, err);
 }
 
-/* Pairs come in the order of their hashes, and would pile up in a table that grew as they came. */
-static bool reserve_pairs(cr_summary *into, const cr_summary *from, const translation *how) {
-    for (size_t s = 2; s < from->shape.n_segments; s++) {
-        for (size_t t = 1; t < s; t++) {
-            cr_key to = map_key(how, (cr_key){0, s, t, 0, 0});
-            if (!cr_hash_reserve(cr_table_of(into, to.s, to.t), cr_table_of(from, s, t)->count))
-                return false;
+static credo_status merge_pairs(cr_summary *into, const cr_summary *from, const translation *how,
+                                size_t s, size_t t, credo_error *err) {
+    enum { STRETCH = 256 };
+    const cr_hash *source = cr_table_of(from, s, t);
+    cr_key target = map_key(how, (cr_key){0, s, t, 0, 0});
+    cr_hash *table = cr_table_of(into, target.s, target.t);
+    /* They come in the order of their hashes, and would pile up in a table that grew meanwhile. */
+    if (!cr_hash_reserve(table, source->count)) return cr_no_memory(err);
+    for (size_t i = 0; i < source->capacity;) {
+        /* Listing some first, without branches, lets their cache misses overlap. */
+        cr_record *records[STRETCH];
+        size_t count = 0;
+        for (; i < source->capacity && count < STRETCH; i++) {
+            records[count] = cr_entry(source, i);
+            count += records[count]->size != 0;
         }
+        for (size_t k = 0; k < count; k++)
+            __builtin_prefetch(
+                cr_entry(table, cr_home(table, map_key(how, records[k]->key)))->data);
+        for (size_t k = 0; k < count; k++) CR_TRY(merge_record(into, how, records[k], err));
     }
-    return true;
+    return CREDO_OK;
 }
 
 static credo_status merge_records(cr_summary *into, const cr_summary *from, const translation *how,
                                   credo_error *err) {
-    if (!reserve_pairs(into, from, how)) return cr_no_memory(err);
     cr_record *record;
-    for (cr_cursor at = {0}; (record = cr_next_record(from, &at));) {
-        if (record->key.s > 0 && record->key.t == 0) continue; /* Cells follow their part. */
+    for (cr_cursor at = {0}; (record = cr_next_record(from, &at)) && record->key.t == 0;) {
+        if (record->key.s > 0) continue; /* Cells follow their part. */
         CR_TRY(merge_record(into, how, record, err));
         while (record->next) {
             record = cr_record_at(from, record->next);
             CR_TRY(merge_record(into, how, record, err));
         }
     }
+    for (size_t s = 2; s < from->shape.n_segments; s++)
+        for (size_t t = 1; t < s; t++) CR_TRY(merge_pairs(into, from, how, s, t, err));
     return CREDO_OK;
 }
 

@@ -83,12 +83,16 @@ static inline cr_record *cr_entry(const cr_hash *table, size_t i) {
     return (cr_record *)(table->entries + i * table->stride);
 }
 
-/* The entry that holds the key, or the free one that would. Codes are consecutive, and irrational
- * multiples of those spread more evenly than random numbers do. */
-static inline cr_record *cr_probe(const cr_hash *table, cr_key key) {
+/* Codes are consecutive, and irrational multiples of those spread more evenly than chance would. */
+static inline size_t cr_home(const cr_hash *table, cr_key key) {
     uint32_t hash = (uint32_t)key.s_cell * 0x9e3779b9 + (uint32_t)key.t_cell * 0x6a09e667 +
                     (uint32_t)key.part * 0xbb67ae85;
-    for (size_t i = hash * (uint64_t)table->capacity >> 32;; i = (i + 1) & (table->capacity - 1)) {
+    return hash * (uint64_t)table->capacity >> 32;
+}
+
+/* The entry that holds the key, or the free one that would. */
+static inline cr_record *cr_probe(const cr_hash *table, cr_key key) {
+    for (size_t i = cr_home(table, key);; i = (i + 1) & (table->capacity - 1)) {
         cr_record *entry = cr_entry(table, i);
         if (!entry->size || (entry->key.s_cell == key.s_cell && entry->key.t_cell == key.t_cell &&
                              entry->key.part == key.part))
