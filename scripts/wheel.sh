@@ -1,8 +1,9 @@
 #!/bin/sh
 # Builds one self-contained wheel into the given folder (dist by default). PYTHON names an
-# interpreter that has auditwheel; patchelf must be on the path.
+# interpreter that has the packages auditwheel and patchelf.
 set -eu
 python=${PYTHON:-python3}
+PATH=$("$python" -c 'import sysconfig; print(sysconfig.get_path("scripts"))'):$PATH
 source=$(dirname "$0")/..
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
