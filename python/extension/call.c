@@ -50,12 +50,14 @@ static bool poll_signals(void *context, const credo_progress *progress) {
     return go_on;
 }
 
-bool py_begin(py_call *call, PyObject *const *args, Py_ssize_t n_args, Py_ssize_t wanted,
+bool py_begin(py_call *call, const char *signature, PyObject *const *args, Py_ssize_t n_args,
               PyObject *keywords) {
     *call = (py_call){
         .run = {sizeof call->run, .progress = poll_signals, .context = call},
         .prior = {.struct_size = sizeof call->prior},
         .fit = {sizeof call->fit, .prior = &call->prior, .run = &call->run},
+        .update = {sizeof call->update, .run = &call->run},
+        .load = {sizeof call->load, .run = &call->run},
         .predict = {sizeof call->predict, .run = &call->run},
         .sample = {sizeof call->sample, .run = &call->run},
         .check = {sizeof call->check, .run = &call->run},
@@ -67,13 +69,15 @@ bool py_begin(py_call *call, PyObject *const *args, Py_ssize_t n_args, Py_ssize_
         .online = {.struct_size = sizeof call->online},
         .render = {.struct_size = sizeof call->render},
     };
-    if (n_args != wanted)
-        return PyErr_Format(PyExc_TypeError, "expected %zd arguments, not %zd", wanted, n_args);
+    if (!py_take_arguments(call, signature, args, n_args)) return false;
     for (Py_ssize_t i = 0, count = keywords ? PyTuple_Size(keywords) : 0; i < count; i++) {
         PyObject *value = args[n_args + i];
         if (value != Py_None && !py_set_option(call, PyTuple_GetItem(keywords, i), value))
             return false;
     }
+    /* Several structs have these; options.c sets one of each. */
+    call->update.summary_only = call->load.summary_only = call->fit.summary_only;
+    call->update.forget = call->fit.forget;
     call->predict.level = call->check.level = call->rate.level = call->level;
     call->sample.seed = call->prior.seed;
     call->sample.keep = call->predict.keep;
@@ -107,13 +111,6 @@ bool py_string(PyObject *object, const char **out) {
     if (!(*out = PyUnicode_AsUTF8AndSize(object, &size))) return false;
     return strlen(*out) == (size_t)size ||
            PyErr_Format(PyExc_ValueError, "%.80R holds a NUL character", object);
-}
-
-bool py_path(py_call *call, PyObject *object, const char **out) {
-    PyObject *bytes = NULL;
-    if (!PyUnicode_FSConverter(object, &bytes) || !py_borrow(call, bytes)) return false;
-    *out = PyBytes_AsString(bytes);
-    return true;
 }
 
 /* A lone string is a list of one. A tuple cannot change while the GIL is released. */

@@ -71,11 +71,6 @@ static PyObject *strings_of(const credo_output_column *column) {
     return list;
 }
 
-bool py_sink(credo_sink **out) {
-    credo_error err;
-    return py_check(credo_sink_to_memory(out, &err), &err);
-}
-
 static void free_sink(PyObject *capsule) { credo_sink_free(PyCapsule_GetPointer(capsule, SINK)); }
 
 PyObject *py_columns(bool ok, credo_sink *sink) {

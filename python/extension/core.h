@@ -14,11 +14,21 @@
 #define METHOD(name, function, doc)                                                                \
     { name, (PyCFunction)(void (*)(void))(function), METH_FASTCALL | METH_KEYWORDS, doc }
 
-/* One call into the library: the options of every kind, and what they borrow from Python. */
+/* One call into the library: its arguments, the options of every kind, and what it made. */
 typedef struct {
+    const char *text;
+    credo_strings texts;
+    credo_table *table;
+    const credo_model *model;
+    const credo_result *result;
+    const void *items; /* Models, arms or bytes. */
+    size_t count;
+
     credo_run run;
     credo_prior prior;
     credo_fit_options fit;
+    credo_update_options update;
+    credo_load_options load;
     credo_predict_options predict;
     credo_sample_options sample;
     credo_check_options check;
@@ -31,6 +41,9 @@ typedef struct {
     credo_render_options render;
     double level, penalty;
 
+    credo_model *new_model;
+    credo_result *new_result;
+    credo_sink *sink;
     credo_error error;
     PyObject *borrowed; /* A list, or NULL. */
     PyThreadState *thread;
@@ -38,7 +51,7 @@ typedef struct {
 } py_call;
 
 /* call.c. Functions that return false or NULL have set an exception. */
-bool py_begin(py_call *call, PyObject *const *args, Py_ssize_t n_args, Py_ssize_t wanted,
+bool py_begin(py_call *call, const char *signature, PyObject *const *args, Py_ssize_t n_args,
               PyObject *keywords);
 PyObject *py_end(py_call *call, PyObject *result); /* After py_begin(), whatever it returned. */
 
@@ -57,32 +70,31 @@ bool py_check(credo_status status, const credo_error *err);
 bool py_borrow(py_call *call, PyObject *object);
 void *py_scratch(py_call *call, Py_ssize_t count, size_t size);
 bool py_string(PyObject *object, const char **out);
-bool py_path(py_call *call, PyObject *object, const char **out);
 bool py_strings(py_call *call, PyObject *object, credo_strings *out);
 
 /* A writer that appends to a bytearray. It needs the GIL. */
 credo_writer py_writer(PyObject *bytearray);
 
-/* options.c */
+/* arguments.c and options.c */
+bool py_take_arguments(py_call *call, const char *signature, PyObject *const *args,
+                       Py_ssize_t n_args);
 bool py_set_option(py_call *call, PyObject *name, PyObject *value);
 
-/* handles.c. Wrapping takes over the handle, and gives NULL if `ok` is false. */
-PyObject *py_wrap_model(bool ok, credo_model *model);
-PyObject *py_wrap_result(bool ok, credo_result *result);
+/* handles.c. py_output() takes over what the call made, and frees it if `ok` is false. */
+PyObject *py_output(py_call *call, bool ok);
 bool py_model(PyObject *object, const credo_model **out);
 bool py_result(PyObject *object, const credo_result **out);
 
 /* tables.c */
 bool py_table(PyObject *object, credo_table **out);
 
-/* columns.c: a memory sink, and a dict of its columns that takes it over, as wrapping does. */
-bool py_sink(credo_sink **out);
+/* columns.c: a dict of a memory sink's columns. It takes over the sink in the same way. */
 PyObject *py_columns(bool ok, credo_sink *sink);
 
 /* Each file's share of the module. */
 bool py_add_errors(PyObject *module);
 bool py_add_columns(PyObject *module);
 bool py_add_online(PyObject *module);
-extern PyMethodDef py_table_functions[], py_model_functions[], py_result_functions[];
+extern PyMethodDef py_table_functions[], py_calls[];
 
 #endif

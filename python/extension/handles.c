@@ -11,16 +11,23 @@ static void free_result(PyObject *capsule) {
     credo_result_free(PyCapsule_GetPointer(capsule, RESULT));
 }
 
-PyObject *py_wrap_model(bool ok, credo_model *model) {
+static PyObject *wrap_model(bool ok, credo_model *model) {
     PyObject *capsule = ok ? PyCapsule_New(model, MODEL, free_model) : NULL;
     if (!capsule) credo_model_free(model);
     return capsule;
 }
 
-PyObject *py_wrap_result(bool ok, credo_result *result) {
+static PyObject *wrap_result(bool ok, credo_result *result) {
     PyObject *capsule = ok ? PyCapsule_New(result, RESULT, free_result) : NULL;
     if (!capsule) credo_result_free(result);
     return capsule;
+}
+
+PyObject *py_output(py_call *call, bool ok) {
+    if (call->new_model) return wrap_model(ok, call->new_model);
+    if (call->new_result) return wrap_result(ok, call->new_result);
+    if (call->sink) return py_columns(ok, call->sink);
+    return ok ? Py_NewRef(Py_None) : NULL;
 }
 
 bool py_model(PyObject *object, const credo_model **out) {

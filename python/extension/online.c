@@ -158,7 +158,7 @@ static PyObject *get_rows(PyObject *self, void *unused) {
 static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords) {
     Py_ssize_t features;
     py_call call;
-    if (!PyArg_ParseTuple(args, "n", &features) || !py_begin(&call, NULL, 0, 0, NULL)) return NULL;
+    if (!PyArg_ParseTuple(args, "n", &features) || !py_begin(&call, "", NULL, 0, NULL)) return NULL;
     PyObject *name, *value;
     bool ok = true;
     for (Py_ssize_t at = 0; ok && keywords && PyDict_Next(keywords, &at, &name, &value);)

@@ -110,7 +110,7 @@ static credo_status load_column(void *context, credo_column *column, credo_error
 static bool describe_sparse(holder *holders, PyObject *given, credo_matrix *matrix) {
     PyObject *parts[3];
     Py_ssize_t columns;
-    credo_dtype dtypes[3];
+    credo_dtype dtypes[3] = {0};
     if (!PyArg_ParseTuple(given, "OOOn", parts, parts + 1, parts + 2, &columns)) return false;
     bool sound = columns >= 0;
     for (int i = 0; i < 3; i++) {
@@ -227,20 +227,13 @@ FUNCTION(arrow_table) {
     return wrap(made && open_arrow(made, args), made);
 }
 
-static bool open_csv(source *self, PyObject *given) {
-    py_call *call = &self->keeper;
-    Py_ssize_t count = PyTuple_Size(given);
-    const char **paths = count < 0 ? NULL : py_scratch(call, count, sizeof *paths);
-    for (Py_ssize_t i = 0; paths && i < count; i++)
-        if (!py_path(call, PyTuple_GetItem(given, i), &paths[i])) return false;
-    return paths && RUN(call, credo_table_open((credo_strings){paths, (size_t)count}, &call->csv,
-                                               &self->table, err));
-}
-
 FUNCTION(csv_table) {
     source *made = new_source(0);
-    bool ok = made && py_begin(&made->keeper, args, n_args, 1, keywords);
-    return wrap(ok && open_csv(made, args[0]), made);
+    if (!made) return NULL;
+    py_call *call = &made->keeper;
+    bool ok = py_begin(call, "P", args, n_args, keywords) &&
+              RUN(call, credo_table_open(call->texts, &call->csv, &made->table, err));
+    return wrap(ok, made);
 }
 
 PyMethodDef py_table_functions[] = {METHOD("array_table", array_table, NULL),

@@ -1,5 +1,5 @@
 /* Cuts arrays into a scan's batches. They fall in the same places however the arrays were cut, so
- * the same rows give the same bits from any kind of data frame. */
+ * columns of the same types give the same bits from any kind of data frame. */
 #ifndef CR_TABLE_ARRAY_BATCHES_H
 #define CR_TABLE_ARRAY_BATCHES_H
 
