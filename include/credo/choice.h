@@ -29,17 +29,4 @@ CREDO_API credo_status credo_select(const char *formula, credo_table *table,
                                     const credo_select_options *opts, credo_model **out,
                                     credo_error *err);
 
-typedef struct {
-    size_t struct_size;
-    const credo_fit_options *fit; /* Weights, counts and run. */
-    bool ridge;                   /* The ridge path, not the lasso's. */
-    const double *penalty;        /* One point of the path. */
-} credo_path_options;
-
-/** The coefficients as the penalty falls. credo_path_rows() gives the result as a table. */
-CREDO_API credo_status credo_path(const char *formula, credo_table *table,
-                                  const credo_path_options *opts, credo_result **out,
-                                  credo_error *err);
-CREDO_API credo_status credo_path_rows(const credo_result *path, credo_sink *to, credo_error *err);
-
 #endif

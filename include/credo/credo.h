@@ -13,6 +13,7 @@
 #include <credo/newton.h>
 #include <credo/online.h>
 #include <credo/output.h>
+#include <credo/path.h>
 #include <credo/rate.h>
 #include <credo/result.h>
 #include <credo/table.h>
