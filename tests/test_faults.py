@@ -71,7 +71,9 @@ def outcome(program, line, folder, threads, **env):
 def small(tmp_path_factory):
     folder = workplace(tmp_path_factory.mktemp("small"), 60)
     source = ROOT / "tests" / "faults" / "failing_malloc.c"
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", folder / "failing.so"], check=True)
+    subprocess.run(
+        ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", folder / "failing.so"], check=True
+    )
     return folder
 
 
@@ -89,7 +91,7 @@ def test_a_failed_allocation_gives_the_right_answer_or_a_clean_error(small, line
     *right, report = failing(0)
     assert right[0] == 0, report
     count = int(report.split()[-1])
-    for allocation in 1 + np.random.default_rng(0).permutation(count)[:TRIALS]:
+    for allocation in (1 + np.random.default_rng(0).permutation(count)[:TRIALS]).tolist():
         status, printed, written, message = failing(allocation)
         if status == 0:
             assert [status, printed, written] == right, allocation

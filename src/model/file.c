@@ -1,10 +1,10 @@
 /* The model file, in the safetensors layout; docs/model-file.md describes it. */
 #include "base/error.h"
+#include "model/json_text.h"
 #include "model/model.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -34,22 +34,19 @@ static json_t *tensor(const char *type, size_t item_bytes, size_t start, size_t 
 
 static void put_header(const credo_model *model, size_t state_end, size_t fit_end, cr_buffer *out) {
     json_t *described = model_json(model);
-    char *text = json_dumps(described, JSON_COMPACT);
-    json_t *header = json_pack("{s{ss so ss} so so so}", "__metadata__", "format", "credo",
-                               "version", json_sprintf("%d", VERSION), "model", text, "state",
-                               tensor("F64", sizeof(double), 0, state_end), "fit",
-                               tensor("F64", sizeof(double), state_end, fit_end), "checksum",
-                               tensor("U8", 1, fit_end, fit_end + CHECKSUM_BYTES));
-    char *bytes = json_dumps(header, JSON_COMPACT);
-    if (bytes) {
-        size_t size = strlen(bytes), padding = -size % sizeof(double);
-        cr_buffer_add(out, &(uint64_t){size + padding}, LENGTH_BYTES);
-        cr_buffer_add(out, bytes, size);
-        cr_buffer_repeat(out, " ", padding);
-    }
-    out->failed |= !bytes;
-    free(bytes);
-    free(text);
+    cr_buffer text = {0};
+    cr_put_compact_json(&text, described);
+    json_t *header =
+        json_pack("{s{ss so ss} so so so}", "__metadata__", "format", "credo", "version",
+                  json_sprintf("%d", VERSION), "model", cr_buffer_text(&text), "state",
+                  tensor("F64", sizeof(double), 0, state_end), "fit",
+                  tensor("F64", sizeof(double), state_end, fit_end), "checksum",
+                  tensor("U8", 1, fit_end, fit_end + CHECKSUM_BYTES));
+    cr_buffer_add(out, &(uint64_t){0}, LENGTH_BYTES);
+    cr_put_compact_json(out, text.failed ? NULL : header);
+    cr_buffer_repeat(out, " ", -out->size % sizeof(double));
+    if (!out->failed) memcpy(out->data, &(uint64_t){out->size - LENGTH_BYTES}, LENGTH_BYTES);
+    cr_buffer_free(&text);
     json_decref(header);
     json_decref(described);
 }

@@ -1,7 +1,7 @@
 /* The tables of output formats, and of the text view for each kind of result. */
 #include "base/error.h"
+#include "model/json_text.h"
 #include "model/result.h"
-#include "report/json.h"
 #include "report/text/views.h"
 
 #include <string.h>

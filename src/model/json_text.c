@@ -1,10 +1,11 @@
-#include "report/json.h"
+#include "model/json_text.h"
 
 #include "math/special.h"
 
 #include <string.h>
 
 enum { ESCAPED_BYTES = 6 };
+static const size_t COMPACT = SIZE_MAX; /* In place of a depth. */
 
 static bool needs_escapes(cr_text text) {
     bool any = false;
@@ -62,20 +63,21 @@ static void new_line(cr_buffer *out, size_t depth) {
 static void put_value(cr_buffer *out, json_t *value, size_t depth);
 
 static void put_container(cr_buffer *out, json_t *container, size_t depth) {
-    bool object = json_is_object(container), spread = holds_container(container);
+    bool object = json_is_object(container), compact = depth == COMPACT;
+    bool spread = !compact && holds_container(container);
     size_t count = object ? json_object_size(container) : json_array_size(container);
     void *at = json_object_iter(container);
     cr_buffer_puts(out, object ? "{" : "[");
     for (size_t i = 0; i < count; i++, at = json_object_iter_next(container, at)) {
-        if (i) cr_buffer_puts(out, spread ? "," : ", ");
+        if (i) cr_buffer_puts(out, spread || compact ? "," : ", ");
         if (spread) new_line(out, depth + 1);
         if (object) {
             const char *key = json_object_iter_key(at);
             cr_put_json_text(out, (cr_text){key, strlen(key)});
-            cr_buffer_puts(out, ": ");
+            cr_buffer_puts(out, compact ? ":" : ": ");
         }
         put_value(out, object ? json_object_iter_value(at) : json_array_get(container, i),
-                  depth + 1);
+                  depth + !compact);
     }
     if (spread) new_line(out, depth);
     cr_buffer_puts(out, object ? "}" : "]");
@@ -97,4 +99,9 @@ static void put_value(cr_buffer *out, json_t *value, size_t depth) {
 void cr_put_json(cr_buffer *out, const json_t *value) {
     put_value(out, (json_t *)value, 0); /* Jansson's iterators only read, but take no const. */
     cr_buffer_puts(out, "\n");
+}
+
+void cr_put_compact_json(cr_buffer *out, const json_t *value) {
+    out->failed |= !value;
+    put_value(out, (json_t *)value, COMPACT);
 }
