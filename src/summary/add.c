@@ -8,9 +8,10 @@
 enum {
     FEWEST_PLAIN_ROWS = 1024, /* Fewer go the exact way, which then costs next to nothing. */
     SAMPLE_ROWS = 16,
+    FETCHED_ROWS = 64,
     BATCH_ROWS = 2048,
     TURN_ROWS = 4096,
-    PARTS_BATCH_VALUES = 1 << 18
+    PARTS_BATCH_VALUES = 1 << 20
 };
 
 /* Plain sums are kept if the rows' own Gram matrix, scaled to a unit diagonal, has no eigenvalue
@@ -215,6 +216,20 @@ static bool sort_rows(workspace *work, const cr_block *block, size_t *n_present)
     return true;
 }
 
+/* The rows of small parts lie far apart, so each part asks for those of a later one. */
+static void fetch_part(const cr_summary *summary, size_t k) {
+    const workspace *work = summary->workspace;
+    uint32_t start = work->ends[work->present[k - 1]], end = work->ends[work->present[k]];
+    cr_fetch_record(summary, (cr_key){.part = (int32_t)work->present[k]});
+    if (end - start > FETCHED_ROWS || work->order[end - 1] - work->order[start] < end - start)
+        return;
+    for (size_t j = 0; j < work->n_views; j++) {
+        cr_view view = work->views[j];
+        for (size_t r = start; r < end; r++)
+            __builtin_prefetch(view.data + work->order[r] * view.stride, 0, 2);
+    }
+}
+
 /* A few interleaved parts take turns, so that each finds the rows of the others in the cache. */
 static credo_status add_sorted(cr_summary *summary, const cr_block *block, cr_gram_rows rows,
                                size_t n_present, credo_error *err) {
@@ -225,6 +240,7 @@ static credo_status add_sorted(cr_summary *summary, const cr_block *block, cr_gr
             uint32_t part = work->present[k], start = k ? work->ends[work->present[k - 1]] : 0;
             size_t size = work->ends[part] - start, done = size * turn / turns;
             const uint32_t *order = work->order + start + done;
+            if (k + 1 < n_present) fetch_part(summary, k + 1);
             if (!(rows.count = size * (turn + 1) / turns - done)) continue;
             bool consecutive = order[rows.count - 1] - order[0] == rows.count - 1;
             rows.index = consecutive ? NULL : order;

@@ -18,7 +18,7 @@ static bool set_move(cr_summary *summary, const double *from, const double *to) 
         cr_sums_set(summary->move, j + 1, cr_two_sum(from[j], -to[j]));
         moves |= from[j] != to[j];
     }
-    return moves;
+    return summary->moves = moves;
 }
 
 /* Gives a cell's sums `to` what those of `from` gain by summary->move. */
@@ -101,7 +101,7 @@ static credo_status merge_member(cr_summary *summary, cr_key key, cr_record *fro
         summary->kernels->add(record->size, sums, added);
     else
         cr_sums_set(sums, 0, cr_dd_add(cr_sums_get(sums, 0), cr_sums_get(added, 0)));
-    if (key.t == 0) move_cell(summary, record, from);
+    if (key.t == 0 && summary->moves) move_cell(summary, record, from);
     return CREDO_OK;
 }
 
@@ -247,16 +247,22 @@ static credo_status merge_pairs(cr_summary *into, const cr_summary *from, const 
     return CREDO_OK;
 }
 
+/* Each part is followed by its cells. */
+static cr_record *next_in_order(const cr_summary *from, const cr_record *last, cr_cursor *at) {
+    if (last && last->next) return cr_record_at(from, last->next);
+    cr_record *record;
+    do record = cr_next_record(from, at);
+    while (record && record->key.s > 0 && record->key.t == 0);
+    return record && record->key.s == 0 ? record : NULL;
+}
+
 static credo_status merge_records(cr_summary *into, const cr_summary *from, const translation *how,
                                   credo_error *err) {
-    cr_record *record;
-    for (cr_cursor at = {0}; (record = cr_next_record(from, &at)) && record->key.t == 0;) {
-        if (record->key.s > 0) continue; /* Cells follow their part. */
+    cr_cursor at = {0};
+    for (cr_record *record = next_in_order(from, NULL, &at), *next; record; record = next) {
+        next = next_in_order(from, record, &at);
+        if (next) cr_fetch_record(into, map_key(how, next->key));
         CR_TRY(merge_record(into, how, record, err));
-        while (record->next) {
-            record = cr_record_at(from, record->next);
-            CR_TRY(merge_record(into, how, record, err));
-        }
     }
     for (size_t s = 2; s < from->shape.n_segments; s++)
         for (size_t t = 1; t < s; t++) CR_TRY(merge_pairs(into, from, how, s, t, err));

@@ -6,6 +6,8 @@
 enum {
     FIRST_SLOT = 1,
     HEADER = sizeof(cr_record) / sizeof(double),
+    LINE = 8,
+    MOST_FETCHED = 128,
     SMALLEST_TABLE = 16,
     LARGEST_TABLE = 1 << 30
 };
@@ -71,6 +73,13 @@ cr_record *cr_find_record(const cr_summary *summary, cr_key key) {
     cr_record *entry = table->capacity ? cr_probe(table, key) : NULL;
     if (!entry || !entry->size) return NULL;
     return key.t ? entry : cr_record_at(summary, entry->next);
+}
+
+void cr_fetch_record(const cr_summary *summary, cr_key key) {
+    const double *start = (const double *)cr_find_record(summary, key);
+    size_t length = HEADER + cr_record_length(&summary->shape, key.s, key.t);
+    for (size_t i = 0; start && i < length && i < MOST_FETCHED; i += LINE)
+        __builtin_prefetch(start + i, 1);
 }
 
 bool cr_hash_reserve(cr_hash *table, size_t extra) {

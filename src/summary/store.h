@@ -59,6 +59,7 @@ struct cr_summary {
     cr_records records;
     cr_arena arena;
     cr_sums move, spare; /* Scratch, each as long as z. */
+    bool moves;          /* `move` is not zero. */
     double *new_shift;
     struct cr_workspace *workspace; /* For adding; made on first use. */
 };
@@ -115,6 +116,9 @@ typedef struct {
 cr_record *cr_next_record(const cr_summary *summary, cr_cursor *cursor);
 
 cr_record *cr_find_record(const cr_summary *summary, cr_key key);
+
+/* Starts to bring the record, if there is one, into the cache. */
+void cr_fetch_record(const cr_summary *summary, cr_key key);
 
 /* Makes a record of zeros, which may move others; NULL if memory runs out. A part precedes its
  * cells. */
