@@ -1,14 +1,13 @@
-"""Fits of NumPy arrays through the estimator, validation included, beside scikit-learn and NumPy."""
+"""Fits of arrays through the estimator, validation included, beside scikit-learn and NumPy."""
 
 from collections.abc import Iterator
 
+import credo
 import numpy as np
+from credo.sklearn import BayesianRegressor
 from harness import Ratio, Row, agree, best_of
 from numpy.typing import NDArray
 from sklearn.linear_model import BayesianRidge
-
-import credo
-from credo.sklearn import BayesianRegressor
 
 Array = NDArray[np.float64]
 TALL = {"4M × 8": (4_000_000, 8), "1M × 32": (1_000_000, 32), "1M × 100": (1_000_000, 100)}

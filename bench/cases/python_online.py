@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import credo
 import numpy as np
 from harness import Ratio, Row, agree, best_of
 from numpy.typing import NDArray
 from river.linear_model import BayesianLinearRegression
-
-import credo
 
 ROWS, FEATURES = 5000, 16
 

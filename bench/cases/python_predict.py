@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+from credo.sklearn import BayesianRegressor
 from harness import Ratio, Row, agree, best_of
 from sklearn.linear_model import BayesianRidge
-
-from credo.sklearn import BayesianRegressor
 
 
 def run() -> Iterator[Row]:

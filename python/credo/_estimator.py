@@ -164,14 +164,15 @@ class Estimator(BaseEstimator):
         columns: tuple[tuple[str, Column], ...] = ((response, y),)
         role = weights.role if weights else None
         prior = self._prior_options()
-        options = {**prior, "family": family, "summary_only": not solve}
+        later = not solve and family != "logistic"  # Its posterior is the next batch's prior.
+        options = {**prior, "family": family, "summary_only": later}
         if weights:
             options[weights.role] = name = _unused("sample_weight", names)
             columns += ((name, weights.values),)
         table = matrix_table(X, names, columns)
         if before and before.role == role:
             handle = _core.update(
-                before.model._handle, table, summary_only=True, threads=self.threads
+                before.model._handle, table, summary_only=later, threads=self.threads
             )
         else:
             formula = f"{response} ~ ." if self.fit_intercept else f"{response} ~ 0 + ."

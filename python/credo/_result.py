@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from . import _core
@@ -39,7 +41,7 @@ class Printable:
         return "\n".join([_core.write(result, "text").rstrip("\n"), *notes])
 
 
-class Result(Printable):
+class Result(Printable, Mapping[str, Any]):
     """An answer to print, or to read with `to_dict()` or by key: `result["models"]`."""
 
     def __init__(self, handle: _core.ResultHandle) -> None:
@@ -48,8 +50,18 @@ class Result(Printable):
     def _result(self) -> _core.ResultHandle:
         return self._handle
 
+    @cached_property
+    def _record(self) -> dict[str, Any]:
+        return self.to_dict()
+
     def __getitem__(self, key: str) -> Any:
-        return self.to_dict()[key]
+        return self._record[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._record)
+
+    def __len__(self) -> int:
+        return len(self._record)
 
 
 class PenaltyPath(Columns, Printable):

@@ -51,11 +51,16 @@ def as_table(data: Data) -> _core.Table:
         return _from_ndarray(data)
     if _is_instance(data, "pandas", "DataFrame"):
         return _from_pandas(data)
+    if _is_instance(data, "pandas", "Series"):
+        return _from_mapping(data.to_dict())  # One row.
     if isinstance(data, Csv):
         return _from_csv(data)
-    paths = data if isinstance(data, list | tuple) else [data]
-    if paths and all(isinstance(path, str | os.PathLike) for path in paths):
-        return _from_csv(Csv(paths))
+    items = data if isinstance(data, list | tuple) else [data]
+    if items and all(isinstance(item, str | os.PathLike) for item in items):
+        return _from_csv(Csv(items))
+    if items and all(isinstance(item, Mapping) for item in items):
+        names = dict.fromkeys(name for row in items for name in row)
+        return _from_mapping({name: [row.get(name) for row in items] for name in names})
     return _from_arrow(data)
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._arrays import Array, is_plain
@@ -38,7 +39,7 @@ class BayesianRegressor(RegressorMixin, Estimator):
         others as relative precisions.
     level : float, optional
         The probability inside intervals; 0.95 by default.
-    random_state : int, optional
+    random_state : int or RandomState, optional
         The seed for priors that are sampled.
     threads : int, optional
         By default, what CPU affinity, container limits and OMP_NUM_THREADS allow.
@@ -70,7 +71,7 @@ class BayesianRegressor(RegressorMixin, Estimator):
         shrink_intercept: bool = False,
         weight_kind: WeightKind = "auto",
         level: float | None = None,
-        random_state: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
         threads: int | None = None,
     ) -> None:
         self.prior = prior
@@ -89,11 +90,12 @@ class BayesianRegressor(RegressorMixin, Estimator):
         return tags
 
     def _prior_options(self) -> dict[str, Any]:
+        seed = self.random_state
         return {
             **super()._prior_options(),
             "noise_sd": self.noise_sd,
             "shrink_intercept": self.shrink_intercept,
-            "seed": self.random_state,
+            "seed": seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed,
         }
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -145,7 +147,7 @@ class BayesianRegressor(RegressorMixin, Estimator):
 
     @property
     def coef_(self) -> Any:
-        return self._by_target(np.nan_to_num(self._estimates("mean")[:, 1:, 0]))
+        return self._by_target(self._estimates("mean")[:, 1:, 0])
 
     @property
     def coef_sd_(self) -> Any:
@@ -285,7 +287,7 @@ class BayesianClassifier(ClassifierMixin, Estimator):
 
     @property
     def coef_(self) -> Array:
-        return np.nan_to_num(self._logistic("mean")[:, 1:, 0])
+        return self._logistic("mean")[:, 1:, 0]
 
     @property
     def coef_interval_(self) -> Array:
@@ -298,7 +300,11 @@ class BayesianClassifier(ClassifierMixin, Estimator):
 
 def _distinct(y: Array) -> Array:
     """The sorted labels. Small whole numbers are counted, as sorting costs more than the fit."""
-    if y.dtype.kind in "iub" and y.min() >= 0 and y.max() < _SMALL_LABELS:
-        return np.flatnonzero(np.bincount(y.astype(np.intp, copy=False))).astype(y.dtype)
+    if y.dtype.kind in "iub" and y.min() >= 0 and (top := int(y.max())) < _SMALL_LABELS:
+        counts = np.bincount(y[:_SMALL_LABELS].astype(np.intp), minlength=top + 1)
+        if not counts.all():  # The first rows usually show them all.
+            counts = np.bincount(y.astype(np.intp, copy=False))
+        return np.flatnonzero(counts).astype(y.dtype)
+    assert_all_finite(y, input_name="y")
     check_classification_targets(y)
     return np.unique(y)

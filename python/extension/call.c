@@ -17,8 +17,10 @@ bool py_add_errors(PyObject *module) {
     return singular_error && PyModule_AddObjectRef(module, "SingularError", singular_error) == 0;
 }
 
-/* The library ends such a message with the system's reason. */
+/* Such a message ends with the system's reason, or with that of an Arrow stream, which can only
+ * pass on as text an interrupt that arrived while it ran Python code. */
 static PyObject *os_error_for(const char *message) {
+    if (strstr(message, "\nKeyboardInterrupt")) return PyExc_KeyboardInterrupt;
     if (strstr(message, strerror(ENOENT))) return PyExc_FileNotFoundError;
     if (strstr(message, strerror(EACCES))) return PyExc_PermissionError;
     return PyExc_OSError;

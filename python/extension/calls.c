@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-#pragma weak credo_path
-#pragma weak credo_path_rows
-
 /* Runs without the GIL, and returns the model, result or rows that it made. */
 #define CALL(name, signature, expression)                                                          \
     FUNCTION(name) {                                                                               \

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { STRIP = 512, PROFILED_ROWS = 1000, NOT_LOOKED_UP = -2 };
+enum { STRIP = 512, SMALL_NUMBERS = 128, PROFILED_ROWS = 1000, NOT_LOOKED_UP = -2 };
 
 static size_t strip_length(size_t at, size_t rows) { return rows - at < STRIP ? rows - at : STRIP; }
 
@@ -154,24 +154,31 @@ static credo_status code_at(cr_array_reading *reading, const cr_array *values, s
 }
 
 /* Numbers are known by their bits, so each is spelled out only once. */
+static credo_status code_number(cr_array_reading *reading, const cr_array *array, size_t row,
+                                double value, int32_t *code, credo_error *err) {
+    bool long_integer = array->storage == CREDO_INT64 || array->storage == CREDO_UINT64;
+    cr_level_key key = {.size = 1}; /* That of empty text, which is never a level. */
+    memcpy(&key.tail, long_integer ? cr_array_item(array, row) : (char *)&value, sizeof key.tail);
+    const cr_level_key *known = cr_level_cache_find(&reading->known, &key);
+    if (known) return *code = known->code, CREDO_OK;
+    CR_TRY(code_at(reading, array, row, row, code, err));
+    cr_level_cache_add(&reading->known, key, *code);
+    return CREDO_OK;
+}
+
 static credo_status code_numbers(cr_array_reading *reading, const cr_array *array, size_t first,
                                  size_t rows, int32_t *out, credo_error *err) {
     double numbers[STRIP];
-    bool long_integers = array->storage == CREDO_INT64 || array->storage == CREDO_UINT64;
-    cr_array_numbers(array, first, rows, numbers);
+    int32_t small[SMALL_NUMBERS] = {0}; /* Their codes, plus 1: classes need no search at all. */
+    bool whole = array->storage >= CREDO_INT8 && array->storage != CR_FLOAT16 && !array->divisor;
     for (size_t i = 0; i < rows; i++) {
-        out[i] = CR_GAP;
-        if (isnan(numbers[i])) continue;
-        cr_level_key key = {.size = 1}; /* That of empty text, which is never a level. */
-        memcpy(&key.tail, long_integers ? cr_array_item(array, first + i) : (char *)&numbers[i],
-               sizeof key.tail);
-        const cr_level_key *known = cr_level_cache_find(&reading->known, &key);
-        if (known) {
-            out[i] = known->code;
-        } else {
-            CR_TRY(code_at(reading, array, first + i, first + i, &out[i], err));
-            cr_level_cache_add(&reading->known, key, out[i]);
-        }
+        if (i % STRIP == 0) cr_array_numbers(array, first + i, strip_length(i, rows), numbers);
+        double value = numbers[i % STRIP];
+        int32_t *memo = whole && value >= 0 && value < SMALL_NUMBERS ? &small[(int)value] : NULL;
+        out[i] = memo ? *memo - 1 : CR_GAP;
+        if (out[i] != CR_GAP || isnan(value)) continue;
+        CR_TRY(code_number(reading, array, first + i, value, &out[i], err));
+        if (memo) *memo = out[i] + 1;
     }
     return CREDO_OK;
 }
@@ -199,12 +206,10 @@ static credo_status code_dictionary(cr_array_reading *reading, const cr_array *a
 credo_status cr_array_read_codes(cr_array_reading *reading, const cr_array *array, size_t first,
                                  size_t rows, int32_t *out, credo_error *err) {
     if (array->dictionary) return code_dictionary(reading, array, first, rows, out, err);
-    if (cr_array_has_text(array) || array->storage == CR_WIDE_INTEGER)
-        for (size_t i = 0; i < rows; i++)
-            CR_TRY(code_at(reading, array, first + i, first + i, &out[i], err));
-    else
-        for (size_t i = 0; i < rows; i += STRIP)
-            CR_TRY(code_numbers(reading, array, first + i, strip_length(i, rows), out + i, err));
+    if (!cr_array_has_text(array) && array->storage != CR_WIDE_INTEGER)
+        return code_numbers(reading, array, first, rows, out, err);
+    for (size_t i = 0; i < rows; i++)
+        CR_TRY(code_at(reading, array, first + i, first + i, &out[i], err));
     return CREDO_OK;
 }
 

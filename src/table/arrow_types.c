@@ -48,6 +48,7 @@ static bool describe_decimal(const char *format, cr_array *out) {
 }
 
 static bool describe_format(const char *format, cr_array *out) {
+    if (strcmp(format, "_pli128") == 0) format = "d:38,0"; /* Polars's own 128-bit integers. */
     if (starts_with(format, "d:")) return describe_decimal(format, out);
     for (size_t i = 0; i < CR_COUNT(known_formats); i++) {
         if (!starts_with(format, known_formats[i].format)) continue;

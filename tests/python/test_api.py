@@ -9,11 +9,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import credo
 import numpy as np
 import pandas as pd
 import pytest
-
-import credo
 
 PENGUINS = Path(__file__).resolve().parents[2] / "examples" / "penguins.csv"
 MASS = "body_mass_g ~ flipper_length_mm + species"

@@ -7,16 +7,15 @@ import threading
 import tracemalloc
 from decimal import Decimal
 
+import credo
 import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-import pyarrow.dataset
 import pyarrow.compute
+import pyarrow.dataset
 import pytest
-
-import credo
 
 
 def columns(rows, seed=0):
@@ -222,13 +221,26 @@ def test_a_stream_is_pulled_on_the_calling_thread_and_not_kept():
     assert max(held) - held[0] < 20e6
 
 
-def test_a_stream_that_fails_gives_its_reason():
+@pytest.mark.parametrize(
+    ("thrown", "caught"), [(RuntimeError, OSError), (KeyboardInterrupt, KeyboardInterrupt)]
+)
+def test_a_stream_that_fails_gives_its_reason(thrown, caught):
     def batches():
         yield pa.record_batch({"y": [1.0, 2.0]})
-        raise RuntimeError("the disk is on fire")
+        raise thrown("the disk is on fire")
 
-    with pytest.raises(OSError, match="the disk is on fire"):
+    with pytest.raises(caught, match="the disk is on fire"):
         credo.fit("y ~ 1", pa.RecordBatchReader.from_batches(pa.schema({"y": "f8"}), batches()))
+
+
+def test_rows_given_one_by_one(line):
+    np.testing.assert_array_equal(line([{"x": 2, "z": 0}, {"z": 0}]), [2, np.nan])
+    assert line(pd.Series({"x": 2.5, "z": 0, "other": "text"})) == [2.5]
+
+
+def test_polars_integers_of_128_bits(line):
+    wide = pl.DataFrame({"x": pl.Series([-(2**100), 3], dtype=pl.Int128), "z": 0})
+    np.testing.assert_array_equal(line(wide), [-(2.0**100), 3])
 
 
 def test_csv_options(tmp_path):

@@ -2,10 +2,9 @@
 
 import pickle
 
+import credo
 import numpy as np
 import pytest
-
-import credo
 
 
 def batch_posterior(x, y, alpha, beta, forget):

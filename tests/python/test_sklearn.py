@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from credo.sklearn import BayesianClassifier, BayesianRegressor
 from scipy import sparse, stats
 from sklearn.base import clone
 from sklearn.datasets import load_iris
@@ -11,8 +12,6 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.estimator_checks import check_estimator
-
-from credo.sklearn import BayesianClassifier, BayesianRegressor
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(60, 3))
@@ -147,3 +146,14 @@ def test_flat_logistic_is_maximum_likelihood():
     theirs = LogisticRegression(C=np.inf, tol=1e-12, solver="newton-cholesky").fit(X, labels)
     np.testing.assert_allclose(ours.coef_, theirs.coef_, rtol=1e-6)
     np.testing.assert_allclose(ours.intercept_, theirs.intercept_, rtol=1e-6)
+
+
+def test_logistic_batches_come_close_to_one_fit():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(4000, 2))
+    y = x[:, 0] + rng.logistic(size=4000) > 0
+    model = BayesianClassifier("logistic")
+    for rows in np.split(np.arange(4000), 4):
+        model.partial_fit(x[rows], y[rows], classes=[False, True])
+    whole = BayesianClassifier("logistic").fit(x, y)
+    np.testing.assert_allclose(model.coef_interval_, whole.coef_interval_, atol=0.005)
