@@ -68,7 +68,7 @@ static bool make_workspace(cr_summary *summary) {
 size_t cr_summary_batch_rows(const cr_shape *shape) {
     size_t n = count_views(shape) + shape->n_segments;
     /* Long enough to pay for the test of conditioning, and to give each of many parts some rows. */
-    size_t rows = shape->has_parts ? PARTS_BATCH_VALUES / n : 0;
+    size_t rows = shape->has_parts ? PARTS_BATCH_VALUES / n : shape->n_segments > 1 ? 8192 : 0;
     if (rows < BATCH_ROWS) rows = BATCH_ROWS;
     if (rows < 3 * n && shape->n_segments == 1) rows = 3 * n;
     return rows / CR_PANEL_ROWS * CR_PANEL_ROWS;
