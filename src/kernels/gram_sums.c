@@ -25,25 +25,24 @@ CR_INLINE wide times(cr_dd factor, wide b) {
     return (wide){product, cr_madd(hi, b.lo, cr_madd(cr_splat(factor.lo), b.hi, error))};
 }
 
-/* Runs `step` for each vector of n items, with `lanes` of them from `at`. */
-#define EACH_VECTOR(n, step)                                                                       \
+/* Adds to n items of `to` the value of `term`, which may name `at` and `lanes`. The last few are
+ * loaded first and stored last: a partial load waits for any recent store within its whole width.
+ */
+#define ADD_EACH(n, to, term)                                                                      \
     do {                                                                                           \
-        size_t at = 0;                                                                             \
-        for (const size_t lanes = CR_LANES; at + lanes <= (n); at += lanes) (step);                \
-        const size_t lanes = (n) % CR_LANES;                                                       \
-        if (lanes) (step);                                                                         \
+        size_t rest = (n) % CR_LANES, whole = (n)-rest, at = whole, lanes = rest;                  \
+        wide last = rest ? plus(load_wide(to, at, lanes), term) : (wide){0};                       \
+        for (at = 0, lanes = CR_LANES; at < whole; at += lanes)                                    \
+            store_wide(to, at, lanes, plus(load_wide(to, at, lanes), term));                       \
+        if (rest) store_wide(to, whole, rest, last);                                               \
     } while (0)
 
-CR_INLINE void add_wide(cr_sums to, size_t at, size_t lanes, wide value) {
-    store_wide(to, at, lanes, plus(load_wide(to, at, lanes), value));
-}
-
 CR_INLINE void add_sums(size_t n, cr_sums to, cr_sums from) {
-    EACH_VECTOR(n, add_wide(to, at, lanes, load_wide(from, at, lanes)));
+    ADD_EACH(n, to, load_wide(from, at, lanes));
 }
 
 CR_INLINE void add_multiple(size_t n, cr_sums to, cr_dd factor, cr_sums from) {
-    EACH_VECTOR(n, add_wide(to, at, lanes, times(factor, load_wide(from, at, lanes))));
+    ADD_EACH(n, to, times(factor, load_wide(from, at, lanes)));
 }
 
 void cr_add_sums(size_t n, cr_sums to, cr_sums from) { add_sums(n, to, from); }
@@ -52,13 +51,11 @@ void cr_add_multiple(size_t n, cr_sums to, cr_dd factor, cr_sums from) {
     add_multiple(n, to, factor, from);
 }
 
-CR_INLINE void add_moved_vector(cr_sums to, cr_sums from, cr_sums move, cr_sums half, size_t i,
-                                size_t at, size_t lanes) {
+CR_INLINE wide moved_term(const cr_sums *from, cr_sums move, cr_sums half, size_t i, size_t at,
+                          size_t lanes) {
     wide change = plus(times(cr_sums_get(move, i), load_wide(half, at, lanes)),
                        times(cr_sums_get(half, i), load_wide(move, at, lanes)));
-    at += cr_triangle(i);
-    if (to.hi != from.hi) change = plus(change, load_wide(from, at, lanes));
-    add_wide(to, at, lanes, change);
+    return from ? plus(change, load_wide(*from, cr_triangle(i) + at, lanes)) : change;
 }
 
 /* G + d h' + h d', where d is the move and h the columns' sums when they have moved half way. */
@@ -68,8 +65,10 @@ void cr_add_moved(size_t n, cr_sums to, cr_sums from, cr_sums move, cr_sums spar
         cr_dd gain = cr_dd_mul(half_weight, cr_sums_get(move, i));
         cr_sums_set(spare, i, cr_dd_add(cr_sums_get(from, cr_triangle(i)), gain));
     }
+    const cr_sums *other = to.hi == from.hi ? NULL : &from;
     for (size_t i = 0; i < n; i++)
-        EACH_VECTOR(i + 1, add_moved_vector(to, from, move, spare, i, at, lanes));
+        ADD_EACH(i + 1, cr_sums_from(to, cr_triangle(i)),
+                 moved_term(other, move, spare, i, at, lanes));
 }
 
 /* Where row r of a panel lies, once laid out as n double-doubles. */
@@ -120,13 +119,15 @@ void cr_add_cells(const cr_gram_rows *rows, size_t width, double *scratch, cr_vi
     size_t rectangle = (own.width + 1) * n, size = rectangle + cr_triangle(own.width);
     bool weighted = is_weighted(rows);
     cr_sums row = laid_row(panel, rows, n, 0);
+    if (!weighted && own.width == 0) {
+        for (size_t r = 0; r < count; r++, row = cr_sums_from(row, step))
+            add_sums(n, target(targets, r, n), row);
+        return;
+    }
     for (size_t r = 0; r < count; r++, row = cr_sums_from(row, step)) {
         cr_sums sums = target(targets, r, size);
         double weight = weighted ? panel->weights[r] : 1;
-        if (weighted)
-            add_multiple(n, sums, cr_dd_of(weight), row);
-        else
-            add_sums(n, sums, row);
+        add_multiple(n, sums, cr_dd_of(weight), row);
         for (size_t k = 1, at = rectangle; k <= own.width; k++) {
             double value = value_at(panel, own, k, r);
             cr_dd factor = cr_two_product(weight, value);

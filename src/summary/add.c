@@ -10,6 +10,8 @@ enum {
     SAMPLE_ROWS = 16,
     FETCHED_ROWS = 64,
     BATCH_ROWS = 2048,
+    NARROW = 64,
+    FACTORS_BATCH_ROWS = 8192,
     TURN_ROWS = 4096,
     PARTS_BATCH_VALUES = 1 << 20
 };
@@ -67,10 +69,10 @@ static bool make_workspace(cr_summary *summary) {
 
 size_t cr_summary_batch_rows(const cr_shape *shape) {
     size_t n = count_views(shape) + shape->n_segments;
-    /* Long enough to pay for the test of conditioning, and to give each of many parts some rows. */
-    size_t rows = shape->has_parts ? PARTS_BATCH_VALUES / n : shape->n_segments > 1 ? 8192 : 0;
-    if (rows < BATCH_ROWS) rows = BATCH_ROWS;
-    if (rows < 3 * n && shape->n_segments == 1) rows = 3 * n;
+    /* Long enough to pay for the test of conditioning, or for committing many parts or cells. */
+    size_t rows = 3 * n > BATCH_ROWS ? 3 * n : BATCH_ROWS;
+    if (shape->n_segments > 1) rows = n <= NARROW ? FACTORS_BATCH_ROWS : BATCH_ROWS;
+    if (shape->has_parts && PARTS_BATCH_VALUES / n > rows) rows = PARTS_BATCH_VALUES / n;
     return rows / CR_PANEL_ROWS * CR_PANEL_ROWS;
 }
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_COUNTERS = 4096 };
+enum { MOST_COUNTERS = 8192 };
 
 typedef struct {
     cr_summary *summary;
@@ -83,8 +83,8 @@ credo_status cr_add_pairs(cr_summary *summary, const cr_block *block, int32_t pa
                             cr_table_of(summary, s, t),
                             {part, s, t, 0, 0}};
             /* The choice follows the codes, but whole numbers add up the same either way. */
-            size_t height = summary->records.seen[s].capacity;
-            size_t width = summary->records.seen[t].capacity;
+            size_t height = summary->records.seen[s].extent;
+            size_t width = summary->records.seen[t].extent;
             bool countable = !rows->weights && !rows->counts && widths[s] + widths[t] == 0 &&
                              height * width <= MOST_COUNTERS && height * width <= 2 * rows->count;
             if (!(countable ? count_rows(&job, height, width)

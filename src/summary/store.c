@@ -122,6 +122,7 @@ static cr_slot append(cr_summary *summary, cr_key key) {
         (end > records->capacity && !grow_pool(records, end)))
         return 0;
     seen->cells[key.s_cell] = true;
+    if ((size_t)key.s_cell >= seen->extent) seen->extent = (size_t)key.s_cell + 1;
     records->used += HEADER + length;
     cr_record *record = cr_record_at(summary, (cr_slot)slot);
     *record = (cr_record){key, 0, (uint32_t)cr_record_size(&summary->shape, key.s, 0)};

@@ -48,9 +48,9 @@ typedef struct {
     size_t parts_capacity;
     cr_hash *tables;
     struct cr_seen {
-        bool *cells; /* In any part. */
-        size_t capacity;
-    } * seen; /* By segment. */
+        bool *cells;             /* In any part. */
+        size_t capacity, extent; /* No cell ever seen is at or past the extent. */
+    } * seen;                    /* By segment. */
 } cr_records;
 
 struct cr_summary {

@@ -41,7 +41,7 @@ void cr_summary_free(cr_summary *summary) {
 static bool has_rows(const void *context, int32_t part, size_t segment, int32_t cell) {
     const cr_summary *summary = context;
     const struct cr_seen *seen = &summary->records.seen[segment];
-    if ((size_t)cell >= seen->capacity || !seen->cells[cell]) return false;
+    if ((size_t)cell >= seen->extent || !seen->cells[cell]) return false;
     return part == CR_ANY_PART ||
            cr_find_record(summary, (cr_key){part, (uint16_t)segment, 0, cell, 0});
 }
