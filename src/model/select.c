@@ -158,6 +158,7 @@ const cr_family cr_average_family = {
     .prediction = &cr_gaussian_prediction,
     .draw = cr_gaussian_draw,
     .curve = cr_gaussian_curve,
+    .check = cr_gaussian_check,
 };
 
 credo_status credo_select(const char *formula, credo_table *table, const credo_select_options *opts,

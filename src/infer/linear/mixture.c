@@ -38,14 +38,25 @@ static void draw(const cr_posterior *posterior, cr_random *random, double *scrat
     *level += cr_dot(p, slopes, scratch);
 }
 
-static const cr_posterior_methods METHODS = {cr_mixture_estimates, draw, cr_posterior_describe};
-
 static void use_one_node(cr_mixture *m, double penalty, double noise, double prior_variance) {
     m->mode = (cr_node){
         .penalty = penalty, .noise = noise, .prior_variance = prior_variance, .weight = 1};
     m->nodes = &m->mode;
     m->n_nodes = 1;
 }
+
+static credo_status conditional(cr_posterior *copy, cr_arena *arena, const char **held,
+                                credo_error *err) {
+    cr_mixture m = *(const cr_mixture *)copy->detail;
+    if (m.n_nodes == 1) return CREDO_OK;
+    *held = m.scaling.role == CR_NOISE_TIED ? "the noise sd, at its most probable value"
+                                            : "the prior's scale, at its most probable value";
+    use_one_node(&m, m.mode.penalty, m.mode.noise, m.mode.prior_variance);
+    return cr_mixture_curve(&m, arena, copy, err);
+}
+
+static const cr_posterior_methods METHODS = {cr_mixture_estimates, draw, cr_posterior_describe,
+                                             conditional};
 
 /* An exact fit with rows to spare drives the noise to zero and the evidence to infinity. The
  * directions that the data do not inform keep their prior. */

@@ -22,6 +22,11 @@ typedef struct {
                  double *slopes, double *noise_sd);
     /* Adds what is particular to the prior to a result: its values under "prior", and so on. */
     void (*describe)(const cr_posterior *posterior, json_t **record);
+    /* Changes a copy's curve, df and noise to those given the hyperparameters, which makes it one t
+     * that rows can be taken out of exactly. `*held` says in words what that fixes, if anything.
+     * NULL if no hyperparameter does so. */
+    credo_status (*conditional)(cr_posterior *copy, cr_arena *arena, const char **held,
+                                credo_error *err);
 } cr_posterior_methods;
 
 /* A value of the prior, given or learnt. */

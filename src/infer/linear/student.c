@@ -48,7 +48,14 @@ static void draw(const cr_posterior *posterior, cr_random *random, double *scrat
         slopes[j] = curve->slopes[j] + cr_dot(p - j, curve->root + j * p + j, scratch + j);
 }
 
-static const cr_posterior_methods METHODS = {estimates, draw, cr_posterior_describe};
+static credo_status conditional(cr_posterior *copy, cr_arena *arena, const char **held,
+                                credo_error *err) {
+    (void)arena, (void)err;
+    *held = copy->prior == cr_flat_prior.name ? NULL : "the prior, as it was set on all the rows";
+    return CREDO_OK;
+}
+
+static const cr_posterior_methods METHODS = {estimates, draw, cr_posterior_describe, conditional};
 
 credo_status cr_student_posterior(const cr_student *student, cr_arena *arena, cr_posterior *out,
                                   credo_error *err) {
