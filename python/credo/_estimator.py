@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
 from ._arrays import Array, Column, is_plain
+from ._columns import as_arrays
 from ._model import Model, spell_known
 from ._tables import matrix_table
 
@@ -198,7 +199,7 @@ class Estimator(BaseEstimator):
             raise error from None
 
     def _predict(self, X: Any, **options: object) -> list[dict[str, Array]]:
-        """The output columns of numbers, for each target."""
+        """The output columns, for each target."""
         posteriors = self._fitted()
         if not self._accepts_as_is(X, reset=False):
             X = validate_data(self, X, reset=False, **X_CHECKS)
@@ -210,9 +211,7 @@ class Estimator(BaseEstimator):
                 threads=self.threads,
                 **options,
             )
-            outputs.append(
-                {k: np.frombuffer(v) for k, v in cells.items() if not isinstance(v, list)}
-            )
+            outputs.append(as_arrays(cells))
             if np.isnan(next(iter(outputs[-1].values()))).any() or self._takes_gaps():
                 self._refuse_gaps(X)
         return outputs

@@ -260,11 +260,17 @@ class BayesianClassifier(ClassifierMixin, Estimator):
 
     def predict_proba(self, X: Any) -> Array:
         """The probability of each of `classes_`; zero for a class that has had no rows."""
-        (columns,) = self._predict(X)
+        (columns,) = self._predict(X, only=self._probability_columns())
         found = np.zeros((len(self.classes_), len(next(iter(columns.values())))))
         for place, row in enumerate(found):
             row[:] = columns.get(f"p_{place}", 0)
         return found.T
+
+    def _probability_columns(self) -> list[str]:
+        """Those of the classes that have had rows, as a prediction at no rows shows."""
+        model = self.model_
+        no_rows = dict.fromkeys(model.inputs, np.empty(0))
+        return [name for name in model.predict(no_rows) if name.startswith("p_")]
 
     def predict_log_proba(self, X: Any) -> Array:
         """The logarithm of `predict_proba`."""

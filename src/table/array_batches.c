@@ -11,10 +11,12 @@ enum {
     BATCH_CELLS = 32768, /* As doubles they stay in the second-level cache. */
     LONGEST_BATCH = 4096,
     LONG_BATCH = 2048,
+    UNCACHED_BATCH = 16384, /* One so long is out of the cache in any case. */
     MOST_CELLS = 1 << 24,
     ROW_MULTIPLE = 64,
     BATCHES_PER_CHUNK = 16,
     SHORTEST_CHUNK = 8192, /* Committing a summary costs about what 200 rows do. */
+    LONG_CHUNK = 1 << 17,
     FEW_CHUNKS = 64,
 };
 
@@ -45,7 +47,8 @@ static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 cr_slicing cr_slice(const credo_table *table, const cr_scan *scan, size_t n_ready) {
     size_t width = scan->n_requests + 1, cached = smaller(BATCH_CELLS / width + 1, LONGEST_BATCH);
     size_t batch = round_up(larger(cached, scan->batch_rows));
-    size_t chunk = round_up(larger(larger(BATCHES_PER_CHUNK * cached, 8 * batch), SHORTEST_CHUNK));
+    size_t several = smaller(8 * batch, larger(2 * batch, LONG_CHUNK));
+    size_t chunk = round_up(larger(larger(BATCHES_PER_CHUNK * cached, several), SHORTEST_CHUNK));
     size_t rows = table->rows > 0 ? (size_t)table->rows : SIZE_MAX;
     if (table->rows > 0) {
         /* A few chunks share out evenly only if they are alike and their number is round. */
@@ -54,7 +57,7 @@ cr_slicing cr_slice(const credo_table *table, const cr_scan *scan, size_t n_read
         chunk = round_up(divide_up(rows, chunks));
     }
     /* With little to convert, nothing need stay in cache for a visit that likes long batches. */
-    if (scan->batch_rows >= LONG_BATCH && 8 * n_ready >= 7 * scan->n_requests)
+    if (scan->batch_rows >= (8 * n_ready >= 7 * scan->n_requests ? LONG_BATCH : UNCACHED_BATCH))
         batch = larger(batch, round_up(divide_up(chunk, divide_up(chunk * width, MOST_CELLS))));
     return (cr_slicing){smaller(batch, rows), chunk};
 }
