@@ -95,9 +95,10 @@ static credo_status describe(cr_design *design, credo_error *err) {
     cr_design_info *info = &design->info;
     size_t n_inputs = design->input_keys.count, n_dates = 0;
     uint8_t *uses = CR_NEW(&design->arena, uint8_t, n_inputs);
-    const char **inputs = CR_NEW(&design->arena, const char *, 2 * n_inputs + N_NOTES);
+    const char **inputs = CR_NEW(&design->arena, const char *, 3 * n_inputs + N_NOTES);
     if (design->arena.failed) return cr_no_memory(err);
-    const char **dates = inputs + n_inputs, **notes = dates + n_inputs;
+    const char **columns = inputs + n_inputs, **dates = columns + n_inputs,
+               **notes = dates + n_inputs;
     for (size_t f = 0; f < design->feature_keys.count; f++) {
         const cr_feature *feature = &design->features[f];
         const cr_variable *variable = feature->variable;
@@ -109,10 +110,12 @@ static credo_status describe(cr_design *design, credo_error *err) {
     }
     for (size_t i = 0; i < n_inputs; i++) {
         const cr_input *input = &design->inputs[i];
+        columns[i] = input->name;
         if (uses[i] & PREDICTS) inputs[info->inputs.count++] = input->name;
         if (uses[i] & AS_NUMBER && input->type == CR_DATE) dates[n_dates++] = input->name;
     }
     info->inputs.items = inputs;
+    info->columns = (credo_strings){columns, n_inputs};
     info->notes.items = notes;
     add_note(design, notes, "left out of '.' as labels", design->labels);
     add_note(design, notes, "dates are taken as days since 1970-01-01",

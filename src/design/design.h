@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "design/block.h"
+#include "table/shards.h"
 
 enum { CR_MOST_COLUMNS = 12000 };
 
@@ -23,6 +24,9 @@ credo_status cr_design_create(const cr_design_spec *spec, credo_table *table, co
                               cr_design **out, credo_error *err);
 credo_status cr_design_copy(const cr_design *design, cr_design **out, credo_error *err);
 void cr_design_free(cr_design *design);
+
+/* The shards' side of cr_design_create(). */
+extern const cr_respondent cr_sketch_respondent, cr_label_respondent;
 
 /* The model file's record of it. Reading trusts nothing. */
 json_t *cr_design_to_json(const cr_design *design);
@@ -47,7 +51,8 @@ typedef struct {
     bool has_offset;
     bool provisional;     /* A type or a term's state had no rows to come from, so it is a guess. */
     credo_strings inputs; /* The table's columns that predictions need. */
-    credo_strings notes;  /* Labels that `.` left out, dates taken as days... */
+    credo_strings columns; /* Those that fitting needs. */
+    credo_strings notes;   /* Labels that `.` left out, dates taken as days... */
     const cr_levels *groups, *classes;
 } cr_design_info;
 

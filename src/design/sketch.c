@@ -1,17 +1,13 @@
 #include "design/sketch.h"
 
+#include "base/error.h"
 #include "base/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    PIECE = 192,
-    LARGEST = PIECE + CR_HIGHEST_DEGREE + 2,
-    MOST_POINTS = 1 << 19,
-    THINNED_POINTS = 1 << 15
-};
+enum { PIECE = 192, LARGEST = PIECE + CR_HIGHEST_DEGREE + 2 };
 
 /* A symmetric tridiagonal matrix and a starting vector. Separate values are a diagonal matrix. */
 typedef struct {
@@ -98,68 +94,14 @@ static void merge_recurrences(cr_recurrence *total, const cr_recurrence *part, s
     reduce(&m, degree, total);
 }
 
-/* Ordered as the numbers are. */
-static uint64_t sort_key(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits ^ (-(bits >> 63) | UINT64_C(1) << 63);
-}
+bool cr_sketch_finish(cr_sketch *sketch) { return cr_histogram_compact(&sketch->histogram); }
 
-/* By radix: a comparison sort would take several times as long as reading the table. */
-static bool sort_points(cr_point *points, size_t count) {
-    cr_point *spare = calloc(count, sizeof *spare), *from = points, *to = spare;
-    if (!spare) return false;
-    for (int shift = 0; shift < 64; shift += 11) {
-        uint32_t places[2048 + 1] = {0};
-        for (size_t i = 0; i < count; i++) places[(sort_key(from[i].value) >> shift & 2047) + 1]++;
-        for (size_t digit = 1; digit < 2048; digit++) places[digit] += places[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            to[places[sort_key(from[i].value) >> shift & 2047]++] = from[i];
-        cr_point *sorted = to;
-        to = from;
-        from = sorted;
-    }
-    free(spare); /* After an even number of passes. */
-    return true;
-}
-
-/* Joins sorted neighbours that are equal, or whose counts together stay within `light`. */
-static void join_points(cr_sketch *sketch, double light) {
-    cr_point *last = sketch->points;
-    for (size_t i = 1; i < sketch->n_points; i++) {
-        cr_point point = sketch->points[i];
-        if (point.value == last->value || last->count + point.count <= light) {
-            last->count += point.count;
-            last->value += (point.value - last->value) * (point.count / last->count);
-        } else {
-            *++last = point;
-        }
-    }
-    sketch->n_points = (size_t)(last - sketch->points) + 1;
-}
-
-bool cr_sketch_finish(cr_sketch *sketch) {
-    if (!sketch->n_points) return true;
-    if (!sort_points(sketch->points, sketch->n_points)) return false;
-    join_points(sketch, 0);
-    return true;
-}
-
-static bool keep_points(cr_sketch *sketch, const cr_point *points, size_t count) {
-    if (!sketch->needs.quantiles) return true;
-    if (sketch->n_points + count > MOST_POINTS) {
-        if (!cr_sketch_finish(sketch)) return false;
-        if (sketch->n_points > MOST_POINTS / 2) join_points(sketch, sketch->count / THINNED_POINTS);
-    }
-    if (!CR_RESERVE(sketch->points, sketch->capacity, sketch->n_points + count)) return false;
-    memcpy(sketch->points + sketch->n_points, points, count * sizeof *points);
-    sketch->n_points += count;
-    return true;
-}
-
-static void widen(cr_sketch *sketch, double least, double most, double count) {
-    if (!sketch->count || least < sketch->least) sketch->least = least;
-    if (!sketch->count || most > sketch->most) sketch->most = most;
+static void widen(cr_sketch *sketch, cr_point least, cr_point most, double count) {
+    if (!sketch->count || least.value < sketch->least)
+        sketch->least = least.value, sketch->at_least = 0;
+    if (!sketch->count || most.value > sketch->most) sketch->most = most.value, sketch->at_most = 0;
+    if (least.value == sketch->least) sketch->at_least += least.count;
+    if (most.value == sketch->most) sketch->at_most += most.count;
     sketch->count += count;
 }
 
@@ -167,9 +109,9 @@ bool cr_sketch_add(cr_sketch *sketch, const cr_point *points, size_t count) {
     for (size_t first = 0; first < count; first += PIECE) {
         size_t size = count - first < PIECE ? count - first : PIECE;
         const cr_point *piece = points + first;
-        if (!keep_points(sketch, piece, size)) return false;
-        for (size_t i = 0; i < size; i++)
-            widen(sketch, piece[i].value, piece[i].value, piece[i].count);
+        if (sketch->needs.quantiles && !cr_histogram_add(&sketch->histogram, piece, size))
+            return false;
+        for (size_t i = 0; i < size; i++) widen(sketch, piece[i], piece[i], piece[i].count);
         if (sketch->needs.degree)
             add_to_recurrence(&sketch->recurrence, sketch->needs.degree, piece, size);
     }
@@ -178,26 +120,62 @@ bool cr_sketch_add(cr_sketch *sketch, const cr_point *points, size_t count) {
 
 bool cr_sketch_drain(cr_sketch *total, cr_sketch *part) {
     if (!part->count) return true;
-    if (!keep_points(total, part->points, part->n_points)) return false;
-    widen(total, part->least, part->most, part->count);
+    if (!cr_histogram_drain(&total->histogram, &part->histogram)) return false;
+    widen(total, (cr_point){part->least, part->at_least}, (cr_point){part->most, part->at_most},
+          part->count);
     if (total->needs.degree)
         merge_recurrences(&total->recurrence, &part->recurrence, total->needs.degree);
-    *part = (cr_sketch){part->needs, .points = part->points, .capacity = part->capacity};
+    *part = (cr_sketch){part->needs, .histogram = part->histogram};
     return true;
 }
 
 double cr_sketch_quantile(const cr_sketch *sketch, double probability) {
+    const cr_histogram *histogram = &sketch->histogram;
     /* Counts that sum to little are shares, not repeats; each value then counts once on average. */
-    double unit = fmin(1, sketch->count / (double)sketch->n_points);
+    double unit = fmin(1, sketch->count / (double)histogram->count);
     double rank = (sketch->count / unit - 1) * probability, passed = 0;
-    for (size_t i = 0; i + 1 < sketch->n_points; i++) {
-        const cr_point *point = &sketch->points[i];
-        passed += point->count / unit;
+    /* A tie at a floor or a cap may share its bin, and a knot there must be seen to be on it. */
+    if (rank <= sketch->at_least / unit - 1) return sketch->least;
+    if (rank >= (sketch->count - sketch->at_most) / unit) return sketch->most;
+    for (const cr_bin *bin = histogram->bins; bin < histogram->bins + histogram->count; bin++) {
+        double steps = bin->count / unit - 1;
+        passed += bin->count / unit;
         double beyond = rank - (passed - 1);
-        if (beyond <= 0) return point->value;
-        if (beyond < 1) return point->value + beyond * (point[1].value - point->value);
+        if (beyond <= 0)
+            return steps > 0 ? bin->most + beyond / steps * (bin->most - bin->least) : bin->most;
+        if (beyond < 1 && bin + 1 < histogram->bins + histogram->count)
+            return bin->most + beyond * (bin[1].least - bin->most);
     }
     return sketch->most;
 }
 
-void cr_sketch_free(cr_sketch *sketch) { free(sketch->points); }
+void cr_sketch_pack(const cr_sketch *sketch, cr_buffer *out) {
+    const cr_histogram *histogram = &sketch->histogram;
+    double totals[] = {sketch->count, sketch->least, sketch->most, sketch->at_least,
+                       sketch->at_most};
+    cr_buffer_add(out, totals, sizeof totals);
+    cr_buffer_add(out, &sketch->recurrence, sizeof sketch->recurrence);
+    cr_buffer_add(out, &histogram->shift, sizeof histogram->shift);
+    cr_put_part(out, histogram->bins, histogram->count * sizeof(cr_bin));
+}
+
+credo_status cr_sketch_unpack(cr_sketch *sketch, credo_bytes *packed, credo_error *err) {
+    cr_histogram *histogram = &sketch->histogram;
+    double *totals[] = {&sketch->count, &sketch->least, &sketch->most, &sketch->at_least,
+                        &sketch->at_most};
+    credo_bytes bins;
+    for (size_t i = 0; i < CR_COUNT(totals); i++)
+        CR_TRY(cr_take(packed, totals[i], sizeof(double), err));
+    CR_TRY(cr_take(packed, &sketch->recurrence, sizeof sketch->recurrence, err));
+    CR_TRY(cr_take(packed, &histogram->shift, sizeof histogram->shift, err));
+    CR_TRY(cr_take_part(packed, &bins, err));
+    if (sketch->recurrence.size > sketch->needs.degree + 1 || histogram->shift >= 64 ||
+        (sketch->needs.degree && sketch->count && !sketch->recurrence.size))
+        return cr_damaged_message(err);
+    size_t count = bins.size / sizeof(cr_bin);
+    if (!CR_RESERVE(histogram->bins, histogram->capacity, count)) return cr_no_memory(err);
+    histogram->count = count;
+    return cr_take(&bins, histogram->bins, count * sizeof(cr_bin), err);
+}
+
+void cr_sketch_free(cr_sketch *sketch) { free(sketch->histogram.bins); }

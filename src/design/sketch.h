@@ -3,7 +3,8 @@
 #ifndef CR_DESIGN_SKETCH_H
 #define CR_DESIGN_SKETCH_H
 
-#include <credo/base.h>
+#include "design/histogram.h"
+#include "table/shards.h"
 
 enum { CR_HIGHEST_DEGREE = 30 };
 
@@ -22,17 +23,13 @@ typedef struct {
     double diagonal[CR_HIGHEST_DEGREE + 1], coupling[CR_HIGHEST_DEGREE + 1];
 } cr_recurrence;
 
-typedef struct {
-    double value, count;
-} cr_point;
-
 /* Start from {needs}. */
 typedef struct {
     cr_needs needs;
     double count, least, most;
+    double at_least, at_most; /* The counts of those two values. */
     cr_recurrence recurrence;
-    cr_point *points;
-    size_t n_points, capacity;
+    cr_histogram histogram;
 } cr_sketch;
 
 /* Values are finite and counts positive. These return false if memory runs out. */
@@ -42,6 +39,10 @@ bool cr_sketch_finish(cr_sketch *sketch);
 
 /* R's default, type 7, of a finished sketch. Exact up to 262,144 different values. */
 double cr_sketch_quantile(const cr_sketch *sketch, double probability);
+
+/* For an answer from a shard. Unpacking fills an empty sketch, and moves `packed` past it. */
+void cr_sketch_pack(const cr_sketch *sketch, cr_buffer *out);
+credo_status cr_sketch_unpack(cr_sketch *sketch, credo_bytes *packed, credo_error *err);
 
 void cr_sketch_free(cr_sketch *sketch);
 

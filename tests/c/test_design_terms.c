@@ -215,7 +215,7 @@ TEST(quantiles_of_many_values_stay_close_in_bounded_memory) {
         if (i % PIECE == PIECE - 1) assert_true(cr_sketch_add(&sketch, points, PIECE));
     }
     assert_true(cr_sketch_finish(&sketch));
-    assert_true(sketch.capacity < COUNT / 2);
+    assert_true(sketch.histogram.capacity < COUNT / 2);
     for (int tenths = 1; tenths < 10; tenths++)
         CHECK_ABS(cr_sketch_quantile(&sketch, tenths / 10.0), (tenths / 10.0 - 0.5) * COUNT,
                   1e-4 * COUNT);

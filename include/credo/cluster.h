@@ -1,0 +1,40 @@
+/* A table whose rows are spread over many machines, in shards.
+ *
+ * The driver gives it to credo_fit(), credo_update(), credo_compare(), credo_select() or
+ * credo_path() like any other table. Wherever those would read the rows they put a question to the
+ * shards instead, and the result is that of one table of all the rows, to rounding. Questions and
+ * answers are bytes, for one release of credo, and their size does not grow with the rows. */
+#ifndef CREDO_CLUSTER_H
+#define CREDO_CLUSTER_H
+
+#include <credo/newton.h>
+
+typedef struct {
+    size_t struct_size;
+    /* Has each shard answer with credo_shard_answer(), and writes to `to` what credo_shard_add()
+     * makes of all the answers. `used` has a flag for each column; the shards can leave out the
+     * others. It is called on the calling thread. */
+    credo_status (*ask)(void *context, credo_bytes question, const bool *used, credo_writer to,
+                        credo_error *err);
+    void *context;
+} credo_cluster;
+
+/** `outline` gives the names and types of the shards' columns, and needs no rows. It must outlive
+ *  the table. */
+CREDO_API credo_status credo_table_from_shards(credo_table *outline, const credo_cluster *cluster,
+                                               credo_table **out, credo_error *err);
+
+/** Reads one shard, once at most. A shard with no rows gives an answer too. */
+CREDO_API credo_status credo_shard_answer(credo_bytes question, credo_table *shard,
+                                          const credo_run *run, credo_writer to, credo_error *err);
+
+/** The answer for the rows of all these answers, of which there is at least one. It can be added to
+ *  others in turn, in any tree; the same tree always gives the same bits. */
+CREDO_API credo_status credo_shard_add(credo_bytes question, const credo_bytes *answers,
+                                       size_t count, credo_writer to, credo_error *err);
+
+/** Sets a flag for each of the table's columns: whether credo_predict() reads it. */
+CREDO_API credo_status credo_prediction_columns(const credo_model *model, const credo_table *table,
+                                                bool *used, credo_error *err);
+
+#endif
