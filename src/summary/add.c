@@ -1,6 +1,6 @@
 /* Adding a block: its rows are sorted by part, and each part's go the plain way or the exact. */
 #include "base/error.h"
-#include "summary/store.h"
+#include "summary/pairs.h"
 
 #include <stdlib.h>
 #include <string.h>

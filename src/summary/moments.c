@@ -1,6 +1,6 @@
 /* From a part's records to the means and scatter of a model's columns. */
 #include "base/error.h"
-#include "summary/store.h"
+#include "summary/pairs.h"
 
 #include <string.h>
 
@@ -35,9 +35,7 @@ static cr_dd sum_of_products(const cr_summary *summary, const source *a, const s
         return cr_sums_get(sums, (widths[s] + 1) * (widths[0] + 1) + cr_packed(i - 1, j - 1));
     }
     cr_key key = {a->record->key.part, s, t, a->column.cell, b->column.cell};
-    cr_record *pair = cr_find_record(summary, key);
-    if (!pair) return cr_dd_of(0);
-    return cr_sums_get(cr_record_sums(pair), i * (widths[t] + 1) + j);
+    return cr_pair_sum(summary, key, i * (widths[t] + 1) + j);
 }
 
 static source find_source(const cr_summary *summary, int32_t part, cr_column column) {
@@ -85,8 +83,8 @@ static credo_status centre_row(const cr_summary *summary, const centring *job, s
         summary->kernels->add_multiple(i + 1, job->scaled, job->scale, row);
         row = job->scaled;
     }
-    if (!(row.hi[i] >= CR_LEAST_SQUARE && row.hi[i] <= CR_MOST_SQUARE) && out->rows >= 1)
-        return refuse_column(i, out->p, row.hi[i] < 1, err);
+    bool small = row.hi[i] < CR_LEAST_SQUARE * fmin(out->rows, 1);
+    if (small || !(row.hi[i] <= CR_MOST_SQUARE)) return refuse_column(i, out->p, small, err);
     for (size_t j = 0; j <= i; j++) out->scatter[cr_triangle(i) + j] = cr_sums_get(row, j);
     return CREDO_OK;
 }

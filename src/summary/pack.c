@@ -3,7 +3,7 @@
  * ascending key. A record is its part, its cell in s if s > 0, its cell in t if t > 0, and its data
  * as store.h describes it. */
 #include "base/error.h"
-#include "summary/store.h"
+#include "summary/pairs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,27 +19,49 @@ static int compare_keys(const void *left, const void *right) {
 
 static size_t key_length(size_t s, size_t t) { return 1 + (s > 0) + (t > 0); }
 
+static bool is_lone_weight(const cr_summary *summary, cr_key key) {
+    return key.t > 0 && cr_record_size(&summary->shape, key.s, key.t) == 1;
+}
+
+/* Leaves out pairs that have faded to nothing, since a grid cannot tell them from absent ones. */
+static void list_keys(const cr_summary *summary, cr_buffer *keys) {
+    const cr_record *record;
+    for (cr_cursor at = {0}; (record = cr_next_record(summary, &at));)
+        if (!is_lone_weight(summary, record->key) || record->data[0] != 0)
+            cr_buffer_add(keys, &record->key, sizeof(cr_key));
+    for (size_t s = 2; s < summary->shape.n_segments; s++) {
+        for (size_t t = 1; t < s; t++) {
+            cr_grid grid = cr_table_of(summary, s, t)->grid;
+            for (size_t i = 0; i < grid.height * grid.width; i++)
+                if (grid.sums.hi[i] != 0)
+                    cr_buffer_add(keys, &(cr_key){0, s, t, i / grid.width, i % grid.width},
+                                  sizeof(cr_key));
+        }
+    }
+}
+
 static void pack_table(const cr_summary *summary, const cr_key *keys, size_t count,
                        cr_buffer *out) {
     cr_buffer_add(out, &(double){(double)count}, sizeof(double));
     for (const cr_key *key = keys; key < keys + count; key++) {
         double codes[] = {key->part, key->s_cell, key->t_cell};
         cr_buffer_add(out, codes, key_length(key->s, key->t) * sizeof(double));
-        cr_buffer_add(out, cr_find_record(summary, *key)->data,
-                      cr_record_length(&summary->shape, key->s, key->t) * sizeof(double));
+        size_t length = cr_record_length(&summary->shape, key->s, key->t);
+        if (is_lone_weight(summary, *key)) {
+            cr_dd weight = cr_pair_sum(summary, *key, 0);
+            cr_buffer_add(out, &weight, sizeof weight);
+        } else {
+            cr_buffer_add(out, cr_find_record(summary, *key)->data, length * sizeof(double));
+        }
     }
 }
 
 void cr_summary_pack(const cr_summary *summary, cr_buffer *out) {
-    size_t count = 0;
-    for (cr_cursor at = {0}; cr_next_record(summary, &at);) count++;
-    cr_key *keys = malloc((count + 1) * sizeof *keys);
-    if (!keys) {
-        out->failed = true;
-        return;
-    }
-    cr_cursor at = {0};
-    for (size_t i = 0; i < count; i++) keys[i] = cr_next_record(summary, &at)->key;
+    cr_buffer list = {0};
+    list_keys(summary, &list);
+    out->failed |= list.failed;
+    cr_key none, *keys = list.size ? (cr_key *)list.data : &none;
+    size_t count = list.size / sizeof *keys;
     qsort(keys, count, sizeof *keys, compare_keys);
     for (size_t s = 0, end = 0; s < summary->shape.n_segments; s++) {
         for (size_t t = 0; t < s || t == 0; t++) {
@@ -48,7 +70,7 @@ void cr_summary_pack(const cr_summary *summary, cr_buffer *out) {
             pack_table(summary, keys + start, end - start, out);
         }
     }
-    free(keys);
+    cr_buffer_free(&list);
 }
 
 typedef struct {
@@ -73,11 +95,9 @@ static bool has_owners(const cr_summary *summary, cr_key key) {
            cr_find_record(summary, (cr_key){key.part, key.t, 0, key.t_cell, 0});
 }
 
-static bool is_sound(cr_record *record, size_t length, size_t width) {
+static bool is_sound(cr_record *record, size_t length) {
     for (size_t i = 0; i < length; i++)
         if (!isfinite(record->data[i])) return false;
-    for (size_t i = 0; record->key.s == 0 && i <= width; i++)
-        if (record->data[cr_packed(i, i)] < -CR_LEAST_SQUARE) return false;
     return record->data[0] >= 0 && (record->key.s > 0 || cr_totals(record)->rows.hi >= 0);
 }
 
@@ -101,7 +121,7 @@ static credo_status unpack_table(cr_summary *summary, reader *in, size_t s, size
         if (!record) return cr_no_memory(err);
         memcpy(record->data, in->next, length * sizeof(double));
         in->next += length;
-        if (!is_sound(record, length, summary->shape.widths[0])) return damaged(err);
+        if (!is_sound(record, length)) return damaged(err);
     }
     return CREDO_OK;
 }

@@ -37,8 +37,10 @@ bool cr_records_init(cr_records *records, const cr_shape *shape) {
 
 void cr_records_free(cr_records *records, const cr_shape *shape) {
     for (size_t s = 0; records->seen && s < shape->n_segments; s++) free(records->seen[s].cells);
-    for (size_t k = 0; records->tables && k < count_tables(shape); k++)
+    for (size_t k = 0; records->tables && k < count_tables(shape); k++) {
         free(records->tables[k].entries);
+        free(records->tables[k].grid.sums.hi);
+    }
     free(records->seen);
     free(records->tables);
     free(records->pool);
@@ -157,8 +159,10 @@ void cr_summary_clear(cr_summary *summary) {
         cr_hash *table = &records->tables[k];
         if (table->capacity > SMALLEST_TABLE + 16 * table->count) {
             free(table->entries);
-            *table = (cr_hash){.stride = table->stride};
+            *table = (cr_hash){.stride = table->stride, .grid = table->grid};
         }
+        cr_grid grid = table->grid;
+        if (grid.height) memset(grid.sums.hi, 0, 2 * sizeof(double) * grid.height * grid.width);
         if (table->count) memset(table->entries, 0, table->capacity * table->stride);
         table->count = 0;
     }

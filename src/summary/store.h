@@ -6,7 +6,8 @@
  *     a cell    s > 0 = t    (1, u) z', then the triangle of u u'
  *     a pair    s > t > 0    (1, u) (1, v)'
  *
- * Parts and cells lie end to end in a pool. Pairs, being small and many, lie in hash tables. */
+ * Parts and cells lie end to end in a pool. Pairs, being small and many, lie in hash tables and
+ * grids (see pairs.h). */
 #ifndef CR_SUMMARY_STORE_H
 #define CR_SUMMARY_STORE_H
 
@@ -34,11 +35,18 @@ typedef struct {
     double shift[];
 } cr_part_totals;
 
+/* Weights by cell in s, then by cell in t. */
+typedef struct {
+    cr_sums sums;
+    size_t height, width;
+} cr_grid;
+
 /* The records of one (s, t), by linear probing; a size of 0 marks a free entry. The entry of a cell
  * has no data: its `next` is the slot of the real record. */
 typedef struct {
     char *entries;
     size_t stride, count, capacity;
+    cr_grid grid;
 } cr_hash;
 
 typedef struct {
@@ -109,7 +117,8 @@ void cr_summary_clear(cr_summary *summary);
 size_t cr_record_size(const cr_shape *shape, size_t s, size_t t);
 size_t cr_record_length(const cr_shape *shape, size_t s, size_t t);
 
-/* Walks the records, the pool's before the pairs. Start from {0}. NULL at the end. */
+/* Walks the records, the pool's before the pairs; a grid has none. Start from {0}. NULL at the end.
+ */
 typedef struct {
     size_t used, table, entry;
 } cr_cursor;
@@ -140,8 +149,7 @@ void cr_workspace_free(struct cr_workspace *workspace);
  * change; summary->move is left as what takes values about from's shift to values about it. */
 credo_status cr_merge_part(cr_summary *summary, int32_t code, cr_record *from, credo_error *err);
 
-/* Adds one part's rows, whose cells are already in the summary, to its pairs. */
-credo_status cr_add_pairs(cr_summary *summary, const cr_block *block, int32_t part,
-                          const cr_gram_rows *rows, credo_error *err);
+/* Likewise for a pair, or for a cell of the part that was merged last. */
+credo_status cr_merge_member(cr_summary *summary, cr_key key, cr_record *from, credo_error *err);
 
 #endif

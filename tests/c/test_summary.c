@@ -185,6 +185,15 @@ static void check_every_isa(sample *d, size_t step, double tolerance) {
     release(d);
 }
 
+/* Frees the summary. */
+static cr_buffer packed(cr_summary *summary) {
+    cr_buffer buffer = {0};
+    cr_summary_pack(summary, &buffer);
+    assert_false(buffer.failed);
+    cr_summary_free(summary);
+    return buffer;
+}
+
 static sample with_factors(size_t rows, size_t n_parts, bool weighted) {
     return (sample){rows, 4, {3, 0, 2, 1}, {1, 3, 2, 2}, n_parts, .weighted = weighted};
 }
@@ -225,6 +234,35 @@ TEST(any_split_of_factors_and_parts_is_exact) {
         d.counted = k % 5 == 0;
         fill(&d);
         check_every_isa(&d, steps[k / 3], k % 3 == 2 ? 1e-24 : EXACT);
+    }
+}
+
+/* Short chunks hash their pairs, long ones use grids or counters, and late levels widen those. */
+TEST(factor_tables_are_the_same_however_they_are_kept) {
+    for (int weighted = 0; weighted < 2; weighted++) {
+        sample d = {1200, 4, {1}, {1, 3, 20, 14}, .weighted = weighted};
+        fill(&d);
+        for (size_t r = 0; r < d.rows; r++) d.cells[3][r] %= 2 + r / 64;
+        const size_t steps[] = {2, 100, 1200};
+        for (size_t k = 0; k < 9; k++) {
+            cr_summary *first = summarise(&d, 0, 500, steps[k % 3]);
+            cr_summary *second = summarise(&d, 500, d.rows, steps[k / 3]), *both = empty(&d);
+            cr_summary_discount(first, 0.5);
+            cr_buffer buffer = packed(first);
+            CHECK_OK(cr_summary_unpack(&d.shape, 1, d.levels, (double *)buffer.data,
+                                       buffer.size / sizeof(double), &first, err));
+            for (int half = 0; half < 2; half++) {
+                CHECK_OK(
+                    cr_summary_merge(both, k % 2 ? first : second, NULL, k % 2 ? 1 : 0.5, err));
+                CHECK_OK(
+                    cr_summary_merge(both, k % 2 ? second : first, NULL, k % 2 ? 0.5 : 1, err));
+            }
+            check(both, &d, EXACT);
+            cr_summary_free(first);
+            cr_summary_free(second);
+            cr_buffer_free(&buffer);
+        }
+        release(&d);
     }
 }
 
@@ -317,15 +355,6 @@ TEST(long_forgotten_cells_stay_occupied_and_harmless) {
     release(&d);
 }
 
-/* Frees the summary. */
-static cr_buffer packed(cr_summary *summary) {
-    cr_buffer buffer = {0};
-    cr_summary_pack(summary, &buffer);
-    assert_false(buffer.failed);
-    cr_summary_free(summary);
-    return buffer;
-}
-
 static void check_same(cr_summary *a, cr_summary *b) {
     cr_buffer left = packed(a), right = packed(b);
     assert_int_equal(left.size, right.size);
@@ -335,21 +364,28 @@ static void check_same(cr_summary *a, cr_summary *b) {
     cr_buffer_free(&right);
 }
 
-TEST(no_bit_depends_on_the_codes) {
-    sample d = with_factors(1500, 3, true);
+static void check_recoding(size_t n_parts) {
+    sample d = with_factors(1500, n_parts, true);
+    d.widths[3] = 0;
     fill(&d);
     cr_summary *direct = summarise(&d, 0, d.rows, 400), *mapped = empty(&d);
     const int32_t reversed[] = {2, 1, 0};
     for (size_t r = 0; r < d.rows; r++) {
-        d.parts[r] = reversed[d.parts[r]];
+        if (n_parts > 1) d.parts[r] = reversed[d.parts[r]];
         d.cells[1][r] = reversed[d.cells[1][r]];
     }
     cr_summary *recoded = summarise(&d, 0, d.rows, 400);
     cr_segment_mapping segments[] = {{0}, {1, NULL, reversed, 3}, {.segment = 2}, {.segment = 3}};
-    CHECK_OK(cr_summary_merge(mapped, recoded, &(cr_mapping){segments, reversed, 3}, 1, err));
+    CHECK_OK(cr_summary_merge(mapped, recoded,
+                              &(cr_mapping){segments, n_parts > 1 ? reversed : NULL, 3}, 1, err));
     check_same(direct, mapped);
     cr_summary_free(recoded);
     release(&d);
+}
+
+TEST(no_bit_depends_on_the_codes) {
+    check_recoding(1);
+    check_recoding(3);
 }
 
 TEST(segments_and_values_may_come_in_another_order) {
@@ -468,6 +504,7 @@ int main(void) {
         cmocka_unit_test(long_blocks_are_right_at_any_width_and_layout),
         cmocka_unit_test(interleaved_classes_are_kept_apart),
         cmocka_unit_test(any_split_of_factors_and_parts_is_exact),
+        cmocka_unit_test(factor_tables_are_the_same_however_they_are_kept),
         cmocka_unit_test(offsets_and_constants_cost_nothing),
         cmocka_unit_test(a_stray_first_row_does_no_harm),
         cmocka_unit_test(near_dependence_takes_the_exact_way),
