@@ -23,8 +23,8 @@ from scipy import sparse
 FACTORS = {"f3": 3, "f50": 50, "f1000": 1000}
 FREAD = """
 library(data.table); setDTthreads(0); path <- commandArgs(TRUE)[1]
-seconds <- replicate(3, {gc(); system.time(table <<- fread(path))[["elapsed"]]})
-cat(min(seconds), nrow(table))
+seconds <- replicate(3, {gc(); system.time(rows <<- fread(path))[["elapsed"]]})
+cat(min(seconds), nrow(rows))
 """
 
 

@@ -1,11 +1,11 @@
 /* Delimited text as a table. From the bytes up:
  *
- *     stream, input   decompress, recode and read by offset
- *     records, cell   the grammar, and the meaning of a cell: the general path
- *     dialect, file   the separator, header and decimal marks, from the first lines
- *     chunks, tile    whole records for each worker, and the bounds of their cells
- *     column          cells to numbers, codes and text
- *     profile, scan   the two things that a source does */
+ *     unpack, stream, input   decompress, recode and read by offset
+ *     records, cell           the grammar, and the meaning of a cell: the general path
+ *     dialect, file           the separator, header and decimal marks, from the first lines
+ *     chunks, tile            whole records for each worker, and the bounds of their cells
+ *     column                  cells to numbers, codes and text
+ *     profile, scan           the two things that a source does */
 #ifndef CR_TABLE_CSV_CSV_H
 #define CR_TABLE_CSV_CSV_H
 
