@@ -2,6 +2,7 @@
 
 import json
 
+import credo
 import numpy as np
 import pytest
 from classifier_oracles import dummies, logistic
@@ -308,6 +309,24 @@ def test_same_bits_for_any_threads_memory_or_pipe(cli):
     for megabytes in ("0", "100"):
         piped = cli.text(*fit, "-", stdin=path.read_bytes(), env={"CREDO_ROW_MEGABYTES": megabytes})
         assert_allclose(field(json.loads(piped), "mean"), field(json.loads(first), "mean"), 1e-12)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_wide_arrays(isa, order):
+    rng = np.random.default_rng(0)
+    x = np.asarray(rng.normal(size=(3001, 85)) + 100, order=order)
+    g, o, w = rng.integers(0, 3, 3001), rng.normal(size=3001), rng.uniform(1, 2, 3001)
+    y = toss(rng, (x - 100) @ rng.normal(0, 0.2, 85) + g + o - 1)
+    x[0, 5] = np.nan
+    data = {f"x{j}": column for j, column in enumerate(x.T)}
+    formula = f"y ~ {' + '.join(data)} + factor(g) + offset(o)"
+    data |= {"g": g, "o": o, "w": w, "y": y}
+    fit = credo.fit(formula, data, family="logistic", weights="w", forget=0.9999).to_dict()
+    fading = 0.9999 ** np.arange(2999, -1, -1)
+    weights = fading * w[1:] / np.average(w[1:], weights=fading)
+    assert_matches(fit, logistic(np.column_stack([x, dummies(g)])[1:], y[1:], 2.5, weights, o[1:]))
+    with pytest.raises(ValueError, match="separated, above all by 'x7'"):
+        credo.fit(formula, data | {"y": x[:, 7] > 100}, family="logistic", prior="flat")
 
 
 def test_groups_are_separate_fits(cli):

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+from credo.sklearn import BayesianClassifier
 from harness import Ratio, Row, agree, best_of
 from scipy.special import expit
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
-
-from credo.sklearn import BayesianClassifier
 
 ROWS, COLUMNS = 1_000_000, 32
 

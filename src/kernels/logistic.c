@@ -1,5 +1,6 @@
 #include "kernels/logistic.h"
 
+#include "kernels/adjacent.h"
 #include "kernels/elementary.h"
 
 /* Keeps weights far above underflow, and too small to matter. */
@@ -24,6 +25,49 @@ static double linearise(const cr_logistic_rows *rows, double *weight, double *re
         cr_store_up_to(response + i, left, curve + sign / hit);
     }
     return cr_lane_sum(constants);
+}
+
+static void project_adjacent(size_t n, const double *residuals, cr_view first, size_t count,
+                             const double *centre, double *sums) {
+    enum { ROWS = 8 };
+    size_t row = 0;
+    for (; row + ROWS <= n; row += ROWS) {
+        const double *values = first.data + (ptrdiff_t)row * first.stride;
+        cr_vec factors[ROWS];
+#pragma GCC unroll 8
+        for (int i = 0; i < ROWS; i++) factors[i] = cr_splat(residuals[row + i]);
+        for (size_t j = 0; j < count; j += CR_LANES) {
+            cr_vec shift = cr_load(centre + j), sum = cr_load(sums + j);
+#pragma GCC unroll 8
+            for (int i = 0; i < ROWS; i++)
+                sum = cr_madd(factors[i], cr_load(values + i * first.stride + j) - shift, sum);
+            cr_store(sums + j, sum);
+        }
+    }
+    for (; row < n; row++)
+        for (size_t j = 0; j < count; j++)
+            sums[j] += residuals[row] * (first.data[(ptrdiff_t)row * first.stride + (ptrdiff_t)j] - centre[j]);
+}
+
+static double project_column(size_t n, const double *residuals, cr_view column, double centre) {
+    cr_vec sums = {0};
+    size_t row = 0;
+    for (; column.stride == 1 && row + CR_LANES <= n; row += CR_LANES)
+        sums = cr_madd(cr_load(residuals + row), cr_load(column.data + row) - centre, sums);
+    double sum = cr_lane_sum(sums);
+    for (; row < n; row++) sum += residuals[row] * (cr_at(column, row) - centre);
+    return sum;
+}
+
+static void project(size_t n, const double *residuals, size_t width, const cr_view *columns,
+                    const double *centre, double *sums) {
+    for (size_t j = 0, count; j < width; j += count ? count : 1) {
+        count = cr_adjacent_columns(columns + j, width - j);
+        if (count)
+            project_adjacent(n, residuals, columns[j], count, centre + j, sums + j);
+        else
+            sums[j] += project_column(n, residuals, columns[j], centre[j]);
+    }
 }
 
 static void squash(size_t n, double *values) {
@@ -91,5 +135,5 @@ static void normalise(size_t n, size_t classes, size_t stride, double *scores) {
     }
 }
 
-const cr_logistic_kernels CR_KERNELS(cr_logistic) = {linearise, squash, average, add_log_t,
+const cr_logistic_kernels CR_KERNELS(cr_logistic) = {linearise, project, squash, average, add_log_t,
                                                      normalise};

@@ -2,9 +2,8 @@
 #ifndef CR_KERNELS_LOGISTIC_H
 #define CR_KERNELS_LOGISTIC_H
 
+#include "base/view.h"
 #include "kernels/dispatch.h"
-
-#include <stddef.h>
 
 /* Rows whose log odds are curve + offset. `offset` and `mass` may be NULL, for 0 and 1. */
 typedef struct {
@@ -26,6 +25,9 @@ typedef struct {
     /* Near its curve f, a row's log likelihood is c + weight * (response * f - f^2 / 2). Writes
      * the weights and responses, and returns the sum of the c. */
     double (*linearise)(const cr_logistic_rows *rows, double *weight, double *response);
+    /* Adds to each column's sum the product of the residuals with it, less its centre. */
+    void (*project)(size_t n, const double *residuals, size_t width, const cr_view *columns,
+                    const double *centre, double *sums);
     /* The logistic function, in place. */
     void (*squash)(size_t n, double *values);
     /* Its mean for normal log odds, to 12 digits even in the tail; meaningless for rows whose

@@ -1,5 +1,6 @@
 #include "kernels/marginals.h"
 
+#include "kernels/adjacent.h"
 #include "kernels/elementary.h"
 
 enum { PREFETCH_BYTES = 2048 };
@@ -22,16 +23,6 @@ CR_INLINE cr_ivec add_values(cr_strip *strips, size_t column, cr_vec value, cr_v
 
 CR_INLINE cr_vec mass_of(const cr_marginal_rows *in, size_t row) {
     return cr_splat(in->mass ? in->mass[row] : 1);
-}
-
-/* How many columns from `first` lie side by side in memory, in whole vectors. */
-static size_t adjacent_columns(const cr_marginal_rows *in, size_t first) {
-    const cr_view *columns = in->columns + first;
-    size_t count = 1;
-    while (first + count < in->width && columns[count].data == columns->data + count &&
-           columns[count].stride == columns->stride)
-        count++;
-    return count - count % CR_LANES;
 }
 
 static cr_ivec add_adjacent(const cr_marginal_rows in, size_t first, size_t count) {
@@ -75,7 +66,7 @@ static cr_ivec add_scattered(const cr_marginal_rows in, size_t first) {
 static bool add(const cr_marginal_rows *rows) {
     cr_ivec infinite = {0};
     for (size_t first = 0; first < rows->width;) {
-        size_t count = adjacent_columns(rows, first);
+        size_t count = cr_adjacent_columns(rows->columns + first, rows->width - first);
         infinite |= count ? add_adjacent(*rows, first, count) : add_scattered(*rows, first);
         first += count ? count : CR_LANES;
     }

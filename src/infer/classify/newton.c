@@ -6,26 +6,23 @@
 
 #include <string.h>
 
-enum { MOST_PASSES = 200, FEW_ROWS = 50000 };
-
-/* Full damping lets no row ask to move by more than 4, which tames the steps of rare levels and
- * rare outcomes. The least only keeps working responses within reach of the summary's precision. */
-static const double FULL_DAMPING = 0.25, LEAST_DAMPING = 0x1p-30;
-
-/* A step this small leaves the mode right to its square, and the covariance to about itself. */
-static const double SMALL_STEP = 1e-6;
+enum { MOST_PASSES = 200 };
 
 static size_t point_bytes(const cr_newton *newton) {
     return (newton->problem.spread.p + 1) * sizeof(double);
 }
 
-/* The discriminant's slopes are those of least squares over the outcome's residual variance. The
- * floor on that variance keeps rare outcomes and clean splits from starting far out. */
+/* The floor keeps rare outcomes and clean splits from starting far out. */
+double cr_typical_curvature(const cr_logistic_problem *problem) {
+    return fmax(problem->linear.residual / problem->spread.rows, 0.05) + problem->penalty;
+}
+
+/* The discriminant's slopes are those of least squares over the outcome's residual variance. */
 static void start_from_discriminant(cr_newton *newton) {
     const cr_logistic_problem *problem = &newton->problem;
     size_t p = problem->spread.p;
     double rows = problem->spread.rows, rate = problem->spread.mean[p].hi;
-    double variance = fmax(problem->linear.residual / rows, 0.05) + problem->penalty;
+    double variance = cr_typical_curvature(problem);
     for (size_t j = 0; j < p; j++) newton->point[j] = problem->linear.curve.slopes[j] / variance;
     double gap = problem->linear.explained / (rows * rate * (1 - rate) * variance);
     newton->point[p] = log(rate / (1 - rate)) + (rate - 0.5) * gap;
@@ -51,7 +48,7 @@ credo_status cr_newton_start(cr_newton *newton, const cr_quadratic *earlier, boo
     newton->last_size = newton->last_gain = INFINITY;
     double rate = newton->problem.spread.mean[p].hi;
     bool good_start = !earlier && !offset && newton->problem.intercept;
-    newton->damping = good_start && rate * (1 - rate) > 0.05 ? LEAST_DAMPING : FULL_DAMPING;
+    newton->damping = good_start && rate * (1 - rate) > 0.05 ? CR_LEAST_DAMPING : CR_FULL_DAMPING;
     if (good_start) start_from_discriminant(newton);
     return earlier ? start_from_earlier(newton, earlier, err) : CREDO_OK;
 }
@@ -60,7 +57,7 @@ credo_status cr_newton_start(cr_newton *newton, const cr_quadratic *earlier, boo
 static void retreat(cr_newton *newton) {
     for (size_t j = 0; j <= newton->problem.spread.p; j++)
         newton->point[j] = newton->damped_step ? (newton->point[j] + newton->best[j]) / 2 : newton->best[j];
-    newton->damping = FULL_DAMPING;
+    newton->damping = CR_FULL_DAMPING;
 }
 
 static size_t fastest_column(const cr_logistic_problem *problem, const double *step) {
@@ -75,10 +72,11 @@ static size_t fastest_column(const cr_logistic_problem *problem, const double *s
 
 static cr_outcome judge(const cr_newton *newton, double size, double gain, double reach) {
     double rows = newton->problem.spread.rows;
-    if (newton->damping > LEAST_DAMPING) return CR_SEARCHING;
+    if (newton->damping > CR_LEAST_DAMPING) return CR_SEARCHING;
     /* Where a pass costs little, one more brings the covariance to full precision. */
-    bool polished = rows > FEW_ROWS || size < 1e-12 || newton->last_size < SMALL_STEP * reach;
-    if (size < SMALL_STEP * reach) return polished ? CR_CONVERGED : CR_SEARCHING;
+    double p = (double)newton->problem.spread.p, cost = rows * (p * p + 500);
+    bool polished = cost > 1e8 || size < 1e-12 || newton->last_size < CR_SMALL_STEP * reach;
+    if (size < CR_SMALL_STEP * reach) return polished ? CR_CONVERGED : CR_SEARCHING;
     /* Near a mode, gains fall quadratically. If they are tiny and do not, the steps are either
      * rounding, or lead where the likelihood has no curvature left and so no maximum. */
     bool stalled = gain < 1e-9 * fmin(rows, 1e5) && gain > newton->last_gain / 10;
@@ -110,14 +108,14 @@ static void step_towards(cr_newton *newton, const cr_quadratic *likelihood, doub
     if (newton->outcome == CR_CONVERGED) return;
     newton->culprit = fastest_column(problem, step);
     double length = fmin(1, 4 * reach / size), extra = 0;
-    if (newton->passes <= 2 && newton->damping == LEAST_DAMPING && extent > 1 && size < extent)
+    if (newton->passes <= 2 && newton->damping == CR_LEAST_DAMPING && extent > 1 && size < extent)
         extra = shortfall(extent, (ahead - size * size - extent * extent) / (2 * extent));
     for (size_t j = 0; j <= spread->p && newton->outcome == CR_SEARCHING; j++)
         newton->point[j] += length * step[j] + extra * newton->point[j];
-    newton->damped_step = newton->damping == FULL_DAMPING;
+    newton->damped_step = newton->damping == CR_FULL_DAMPING;
     newton->last_size = size;
-    newton->last_gain = newton->damping > LEAST_DAMPING ? INFINITY : gain;
-    newton->damping = size < 0.02 ? LEAST_DAMPING : fmax(newton->damping / 4, LEAST_DAMPING);
+    newton->last_gain = newton->damping > CR_LEAST_DAMPING ? INFINITY : gain;
+    newton->damping = size < 0.02 ? CR_LEAST_DAMPING : fmax(newton->damping / 4, CR_LEAST_DAMPING);
 }
 
 static void give_up(cr_newton *newton) {

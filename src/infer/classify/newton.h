@@ -5,6 +5,14 @@
 
 #include "infer/classify/laplace.h"
 
+/* Full damping lets no row ask to move by more than 4, which tames the steps of rare levels and
+ * rare outcomes. The least only keeps working responses within reach of the summary's precision. */
+#define CR_FULL_DAMPING 0.25
+#define CR_LEAST_DAMPING 0x1p-30
+
+/* A step that moves the log odds this little leaves the mode right to its square, and the covariance to about itself. */
+#define CR_SMALL_STEP 1e-6
+
 typedef enum { CR_SEARCHING, CR_CONVERGED, CR_SEPARATED, CR_STUCK } cr_outcome;
 
 typedef struct {
@@ -19,6 +27,9 @@ typedef struct {
     double *best, best_value;
     double last_size, last_gain;
 } cr_newton;
+
+/* A guess at the Hessian over the columns' scatter. */
+double cr_typical_curvature(const cr_logistic_problem *problem);
 
 /* `newton->problem` must be set. `earlier` is the likelihood of rows that are gone, or NULL. */
 credo_status cr_newton_start(cr_newton *newton, const cr_quadratic *earlier, bool offset,

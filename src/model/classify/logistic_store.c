@@ -123,6 +123,7 @@ static credo_status tidy(credo_model *model, const credo_model *previous,
 static credo_status iterate(cr_search *search, const cr_likelihoods *earlier, credo_table *table,
                             double forget, const credo_run *run, cr_likelihoods **total,
                             credo_error *err) {
+    if (!earlier) CR_TRY(cr_search_head_start(search, table, forget, run, err));
     do {
         cr_likelihoods_free(*total);
         CR_TRY(cr_likelihoods_create(search->model->design, total, err));

@@ -1,7 +1,8 @@
 /* One pass of Newton's method: each block gains working weights and responses, and is summarised.
- */
+ * A pass for a head start stops short of that, at the gradient. */
 #include "base/error.h"
 #include "base/threads.h"
+#include "infer/classify/head_start.h"
 #include "kernels/logistic.h"
 #include "model/accumulate.h"
 #include "model/classify/search.h"
@@ -9,8 +10,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* From this many columns, several gradients cost less than the Hessians that they save. */
+enum { HEAD_START_COLUMNS = 80, GRADIENT_BATCH_ROWS = 256 };
+
 typedef struct {
     const cr_search *search;
+    credo_table *table;
+    double forget;
+    const credo_run *run;
+} pass_order;
+
+typedef struct {
+    const cr_search *search;
+    size_t gradient_size; /* 0 unless the pass is for the gradient of the one quest. */
+    double *dense_centre;
     const cr_logistic_kernels *kernels;
     cr_design *design;               /* A copy, for scanning adds levels. */
     const cr_predictor **predictors; /* By quest; NULL where the curve is level. */
@@ -26,7 +39,9 @@ typedef struct {
 typedef struct {
     const pass *shared;
     cr_likelihoods *sums;
+    double *gradient;
     cr_placer *placer;
+    cr_rows placed;
     cr_segment *segments;
     cr_view *values;
     double *scratch;
@@ -94,11 +109,10 @@ static credo_status linearise(worker *own, const cr_block *block, size_t index, 
     const cr_predictor *predictor = own->shared->predictors[index];
     run->constant = NAN;
     if (predictor) {
-        cr_rows rows;
         CR_TRY(cr_place(own->placer, quest->layout, block,
-                        block->groups ? own->order + run->first : NULL, run->count, &rows, err));
-        if (rows.rows < run->count) return CREDO_OK;
-        cr_predictor_run(predictor, &rows, own->scratch, own->curve, NULL);
+                        block->groups ? own->order + run->first : NULL, run->count, &own->placed, err));
+        if (own->placed.rows < run->count) return CREDO_OK;
+        cr_predictor_run(predictor, &own->placed, own->scratch, own->curve, NULL);
     }
     for (size_t i = 0; !predictor && i < run->count; i++)
         own->curve[i] = quest->newton.point ? quest->newton.point[0] : 0;
@@ -138,13 +152,33 @@ static credo_status summarise(worker *own, cr_block *block, size_t curve, credo_
     return CREDO_OK;
 }
 
+static void add_gradient(worker *own) {
+    const cr_rows *rows = &own->placed;
+    const cr_layout *layout = rows->layout;
+    double *residuals = own->response, *dense = own->scratch, total = 0;
+    for (size_t i = 0; i < rows->rows; i++)
+        total += residuals[i] = own->weight[i] * (own->response[i] - own->curve[i]);
+    memset(dense, 0, layout->n_dense * sizeof *dense);
+    own->shared->kernels->project(rows->rows, residuals, layout->n_dense, rows->dense, own->shared->dense_centre, dense);
+    for (size_t j = 0; j < layout->n_dense; j++) own->gradient[layout->dense[j]] += dense[j];
+    for (const cr_sparse_entry *entry = rows->sparse; entry < rows->sparse + layout->n_sparse; entry++)
+        for (size_t i = 0; i < rows->rows; i++)
+            if (entry->columns[i] != CR_GAP)
+                own->gradient[entry->columns[i]] += residuals[i] * cr_at(entry->values, i);
+    own->gradient[layout->p] += total;
+}
+
 static credo_status add_curve(worker *own, cr_block *block, size_t curve, credo_error *err) {
-    size_t first = curve * own->sums->n_groups;
+    size_t first = curve * own->shared->search->n_groups;
     for (stretch *run = own->stretches; run < own->stretches + own->n_stretches; run++) {
         CR_TRY(linearise(own, block, first + run->group, run, err));
         if (isfinite(run->constant)) continue;
         block->recheck = block->unchecked;
         return block->unchecked ? CREDO_OK : cr_fail(err, CREDO_EDATA, "the log odds overflow; rescale the columns, the offset or the weights");
+    }
+    if (own->gradient) {
+        add_gradient(own);
+        return CREDO_OK;
     }
     CR_TRY(summarise(own, block, curve, err));
     for (size_t i = 0; !block->recheck && i < own->n_stretches; i++)
@@ -160,30 +194,38 @@ static bool codes_are_below(const int32_t *codes, size_t rows, size_t limit) {
 
 static credo_status add(void *sums, cr_block *block, credo_error *err) {
     worker *own = sums;
+    const cr_search *search = own->shared->search;
     /* A class or group that the model lacks may belong to a row that a gap will remove. */
     if (!codes_are_below(block->classes, block->rows, 2) ||
-        !codes_are_below(block->groups, block->rows, own->sums->n_groups)) {
+        !codes_are_below(block->groups, block->rows, search->n_groups)) {
         block->recheck = block->unchecked;
         return block->unchecked ? CREDO_OK : cr_fail(err, CREDO_EDATA, "a pass met a class or a group that the first did not; the data must not change while it is fitted");
     }
     if (!make_room(own, block->rows)) return cr_no_memory(err);
     arrange(own, block);
     /* The first curve's summary takes every value, so no later one meets a gap. */
-    for (size_t curve = 0; curve < own->sums->n_curves && !block->recheck; curve++)
+    for (size_t curve = 0; curve < (own->gradient ? 1 : search->n_curves) && !block->recheck; curve++)
         CR_TRY(add_curve(own, block, curve, err));
-    if (block->recheck) return CREDO_OK;
+    if (block->recheck || own->gradient) return CREDO_OK;
     double rows = block->counts ? 0 : (double)block->rows;
     for (size_t row = 0; block->counts && row < block->rows; row++) rows += block->counts[row];
     own->sums->rows += rows;
     return CREDO_OK;
 }
 
-static credo_status drain(void *total, void *own, credo_error *err) {
-    return cr_likelihoods_drain(((worker *)total)->sums, ((worker *)own)->sums, err);
+static credo_status drain(void *total, void *sums, credo_error *err) {
+    worker *into = total, *own = sums;
+    for (size_t j = 0; j < own->shared->gradient_size; j++) {
+        into->gradient[j] += own->gradient[j];
+        own->gradient[j] = 0;
+    }
+    return own->sums ? cr_likelihoods_drain(into->sums, own->sums, err) : CREDO_OK;
 }
 
-static void discount(void *own, double factor) {
-    cr_likelihoods_discount(((worker *)own)->sums, factor);
+static void discount(void *sums, double factor) {
+    worker *own = sums;
+    for (size_t j = 0; j < own->shared->gradient_size; j++) own->gradient[j] *= factor;
+    if (own->sums) cr_likelihoods_discount(own->sums, factor);
 }
 
 static credo_status make_predictor(const cr_quest *quest, cr_arena *arena, const cr_predictor **out,
@@ -200,7 +242,12 @@ static credo_status make_predictor(const cr_quest *quest, cr_arena *arena, const
 static credo_status prepare(pass *self, cr_arena *arena, credo_error *err) {
     const cr_search *search = self->search;
     self->predictors = CR_NEW(arena, const cr_predictor *, search->n_curves * search->n_groups);
-    if (!self->predictors) return cr_no_memory(err);
+    const cr_layout *layout = search->quests->layout;
+    self->dense_centre = CR_NEW(arena, double, self->gradient_size);
+    if (arena->failed) return cr_no_memory(err);
+    for (size_t j = 0; self->gradient_size && j < layout->n_dense; j++)
+        self->dense_centre[j] = cr_logistic_centre(&search->quests->newton.problem, layout->dense[j]);
+    self->scratch = self->gradient_size;
     for (size_t i = 0; i < search->n_curves * search->n_groups; i++) {
         if (!search->quests[i].newton.point || search->quests[i].layout->p == 0) continue;
         CR_TRY(make_predictor(&search->quests[i], arena, &self->predictors[i], err));
@@ -220,8 +267,9 @@ static credo_status hire(const pass *self, cr_arena *arena, void **out, credo_er
                     .values = CR_NEW(arena, cr_view, shape->widths[0] + 1),
                     .scratch = CR_NEW(arena, double, self->scratch),
                     .stretch_of = CR_NEW(arena, uint32_t, self->search->n_groups)};
+    if (self->gradient_size) own->gradient = CR_NEW(arena, double, self->gradient_size);
     if (arena->failed || !own->placer) return cr_no_memory(err);
-    return cr_likelihoods_create(self->design, &own->sums, err);
+    return own->gradient ? CREDO_OK : cr_likelihoods_create(self->design, &own->sums, err);
 }
 
 static void dismiss(worker *own) {
@@ -240,11 +288,14 @@ static size_t batch_rows(const cr_design *design, const credo_table *table) {
     return cr_summary_batch_rows(&shape);
 }
 
-credo_status cr_search_pass(const cr_search *search, credo_table *table, double forget,
-                            const credo_run *run, cr_likelihoods *total, credo_error *err) {
-    pass self = {.search = search, .kernels = CR_PICK(cr_logistic, cr_isa_in_use())};
-    credo_run fixed = CR_OPTIONS(credo_run, run);
-    fixed.threads = cr_workers(run);
+/* `total` has just its sums or its gradient. */
+static credo_status run_pass(const pass_order *order, worker total, credo_error *err) {
+    pass self = {.search = order->search,
+                 .gradient_size = total.gradient ? order->search->quests->layout->p + 1 : 0,
+                 .kernels = CR_PICK(cr_logistic, cr_isa_in_use())};
+    total.shared = &self;
+    credo_run fixed = CR_OPTIONS(credo_run, order->run);
+    fixed.threads = cr_workers(order->run);
     cr_arena arena = {0};
     void **workers = CR_NEW(&arena, void *, (size_t)fixed.threads);
     credo_status status = workers ? prepare(&self, &arena, err) : cr_no_memory(err);
@@ -254,13 +305,41 @@ credo_status cr_search_pass(const cr_search *search, credo_table *table, double 
         cr_accumulator accumulator = {.add = add,
                                       .drain = drain,
                                       .discount = discount,
-                                      .batch_rows = batch_rows(self.design, table),
+                                      .batch_rows = total.gradient ? GRADIENT_BATCH_ROWS : batch_rows(self.design, order->table),
                                       .optimistic = true};
-        status = cr_accumulate_into(&accumulator, &(worker){.sums = total}, workers, self.design,
-                                    table, forget, &fixed, &(cr_scan_totals){0}, err);
+        status = cr_accumulate_into(&accumulator, &total, workers, self.design, order->table,
+                                    order->forget, &fixed, &(cr_scan_totals){0}, err);
     }
     for (int i = 0; workers && i < fixed.threads; i++) dismiss(workers[i]);
     cr_design_free(self.design);
     cr_arena_free(&arena);
     return status;
+}
+
+credo_status cr_search_pass(const cr_search *search, credo_table *table, double forget,
+                            const credo_run *run, cr_likelihoods *total, credo_error *err) {
+    return run_pass(&(pass_order){search, table, forget, run}, (worker){.sums = total}, err);
+}
+
+static credo_status find_gradient(const void *context, double *gradient, credo_error *err) {
+    const pass_order *order = context;
+    const cr_quest *quest = order->search->quests;
+    size_t p = quest->layout->p;
+    memset(gradient, 0, (p + 1) * sizeof *gradient);
+    CR_TRY(run_pass(order, (worker){.gradient = gradient}, err));
+    for (size_t j = 0; j < p; j++)
+        if (quest->layout->columns[j].segment != 0)
+            gradient[j] -= gradient[p] * cr_logistic_centre(&quest->newton.problem, j);
+    return CREDO_OK;
+}
+
+credo_status cr_search_head_start(cr_search *search, credo_table *table, double forget,
+                                  const credo_run *run, credo_error *err) {
+    const cr_design_info *about = cr_design_about(search->model->design);
+    cr_quest *quest = search->quests;
+    /* A file may have to be parsed for each pass, and then fewer passes are better. */
+    if (table->rows < 0 || about->by || about->formulas.count > 1 || !quest->newton.point ||
+        quest->layout->n_dense < HEAD_START_COLUMNS)
+        return CREDO_OK;
+    return cr_head_start(&quest->newton, find_gradient, &(pass_order){search, table, forget, run}, err);
 }

@@ -57,6 +57,10 @@ credo_status cr_search_create(const credo_model *model, const cr_logistic_state 
 credo_status cr_search_pass(const cr_search *search, credo_table *table, double forget,
                             const credo_run *run, cr_likelihoods *total, credo_error *err);
 
+/* Moves a new search nearer to its mode by passes that cost less, where there are any such. */
+credo_status cr_search_head_start(cr_search *search, credo_table *table, double forget,
+                                  const credo_run *run, credo_error *err);
+
 /* `total` must hold each of the model's rows once. */
 credo_status cr_search_step(cr_search *search, const cr_likelihoods *total, const credo_run *run,
                             credo_error *err);
