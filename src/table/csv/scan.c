@@ -11,6 +11,8 @@ enum {
     LONGEST_BATCH = 1 << 11,
     BATCHES_IN_CHUNK = 4,
     USUAL_BLOCK = 1 << 20,
+    LONG_BATCH = 1 << 13,
+    BLOCK_FOR_LONG_BATCHES = 1 << 22,
     BLOCK_FOR_A_REQUEST = 1 << 15,
     LARGEST_BLOCK = 1 << 24,
 };
@@ -154,12 +156,14 @@ static size_t choose_batch_rows(const cr_scan *scan) {
     return rows ? (rows + CR_CSV_TILE - 1) / CR_CSV_TILE * CR_CSV_TILE : CR_CSV_TILE;
 }
 
-/* About the size of a core's cache, unless a wide design needs many rows to pay for each commit. */
+/* About the size of a core's cache, unless many columns, levels or groups need more rows to pay for
+ * each commit. */
 static size_t choose_block_bytes(const cr_scan *scan, const cr_csv_file *file) {
     size_t columns = file->dialect.columns.count, bytes = CR_SMALLEST_BLOCK;
     double share = scan->n_requests < columns ? (double)scan->n_requests / (double)columns : 1;
     double wanted = BATCHES_IN_CHUNK * (double)scan->batch_rows * (double)file->row_bytes * share;
-    double most = fmax(USUAL_BLOCK, (double)scan->n_requests * BLOCK_FOR_A_REQUEST);
+    double usual = scan->batch_rows < LONG_BATCH ? USUAL_BLOCK : BLOCK_FOR_LONG_BATCHES;
+    double most = fmax(usual, (double)scan->n_requests * BLOCK_FOR_A_REQUEST);
     while (bytes < LARGEST_BLOCK && 1.5 * (double)bytes < fmin(wanted, most)) bytes *= 2;
     return bytes;
 }
