@@ -13,6 +13,9 @@ static const double LEAST_CURVED_SHARE = 0.02, LEAST_NOISE_RATIO = 1.5, MOST_GEA
 
 static const double LEAST_DF = 3, LEAST_LEVEL_ROWS = 5;
 
+/* Where the noise is high and where it is low are this many sds of its logarithm apart. */
+static const double NOISE_SPAN = 3;
+
 typedef struct {
     const cr_subject *subject;
     const cr_residual_tally *tally;
@@ -133,8 +136,8 @@ static cr_symptom noise_along_a_column(const evidence *e) {
     project(3, sums->scored, sums->size, along);
     symptom.falls = along[1] < 0;
     symptom.chance = chance_of_two(share, e->rows - 1);
-    /* Between 1.5 sd either side of the typical log of the noise sd. */
-    symptom.size = exp(6 * sqrt(share * size_scatter(e) / e->tally->sums.scored) / mean_size(e));
+    symptom.size =
+        exp(2 * NOISE_SPAN * sqrt(share * size_scatter(e) / e->tally->sums.scored) / mean_size(e));
     return symptom;
 }
 
@@ -185,29 +188,42 @@ static cr_symptom unequal_noise(const evidence *e) {
     double favour = symptom.size < LEAST_NOISE_RATIO ? 0 : symptom.place ? 1 : 0.8;
     if (level.place && level.chance <= pow(symptom.chance, favour)) symptom = level;
     /* The fit ties residuals together, so that their sizes go together too. */
-    symptom.chance = fmin(pow(symptom.chance, 1 / (1 + e->fitted_share)) * fmax(tried, 1), 1);
+    symptom.chance = fmin(pow(symptom.chance, 1 - e->fitted_share) * fmax(tried, 1), 1);
     symptom.found = symptom.size >= LEAST_NOISE_RATIO;
     return symptom;
 }
 
-/* Geary's ratio for the tails as a whole, and the single most extreme row. */
-static cr_symptom heavy_tails(const evidence *e) {
+/* Of so low a ratio of the mean magnitude to the root mean square (Geary's). Its skew is taken out
+ * as Wilson and Hilferty do for a gamma. */
+static double chance_of_ratio(const evidence *e, double ratio) {
+    double n = fmin(e->df, e->rows), skew = -1.77 / sqrt(n);
+    double z = (ratio - sqrt(2 / M_PI) - 0.2 / e->rows) * sqrt(n / (1 - 3 / M_PI));
+    return cr_normal_cdf(6 / skew * (cbrt(1 + skew * z / 2) - 1) + skew / 6);
+}
+
+/* The row must be extreme both among the residuals and in its own predictive distribution. */
+static double chance_of_outlier(const evidence *e, double share, double t2) {
     const cr_residual_sums *sums = &e->tally->sums;
     const cr_downdate *d = &e->subject->downdate;
-    double ratio = sums->magnitude / sqrt(sums->scored * sums->standardised2);
-    double n = fmin(e->df, e->rows),
-           z = (ratio - sqrt(2 / M_PI) - 0.2 / e->rows) * sqrt(n / (1 - 3 / M_PI));
-    double skew = -1.77 / sqrt(n); /* Taken out as Wilson and Hilferty do for a gamma. */
-    double broad = cr_normal_cdf(6 / skew * (cbrt(1 + skew * z / 2) - 1) + skew / 6);
+    double df = sums->rows - d->left_out * sums->leverage;
+    return sums->scored *
+           fmax(chance_of_one(share, df), 2 * cr_t_cdf(d->df - d->left_out, -sqrt(t2)));
+}
 
-    double share = e->tally->most_standardised * e->tally->most_standardised / sums->residual2;
-    double df = e->subject->leave_out ? sums->rows - sums->leverage : sums->rows;
-    double lone = sums->scored * fmax(chance_of_one(share, df),
-                                      2 * cr_t_cdf(d->df - d->left_out, -sqrt(e->tally->most_t2)));
-    bool outlier = share >= LEAST_OUTLIER_SHARE && lone < broad;
+/* The tails as a whole, and the most extreme row, beyond what `noise_ratio` accounts for. */
+static cr_symptom heavy_tails(const evidence *e, double noise_ratio) {
+    const cr_residual_tally *tally = e->tally;
+    double size = tally->sums.magnitude / sqrt(tally->sums.scored * tally->sums.standardised2);
+    double ratio = size * exp(pow(log(noise_ratio) / NOISE_SPAN, 2) / 2),
+           widest2 = noise_ratio * noise_ratio;
+    double share =
+        tally->most_standardised * tally->most_standardised / tally->sums.residual2 / widest2;
+    double broad = chance_of_ratio(e, ratio),
+           lone = chance_of_outlier(e, share, tally->most_t2 / widest2);
+    bool outlier = share >= LEAST_OUTLIER_SHARE && (lone < broad || ratio > MOST_GEARY_RATIO);
     return (cr_symptom){.found = outlier || ratio <= MOST_GEARY_RATIO,
                         .chance = fmin(2 * (outlier ? lone : broad), 1),
-                        .size = ratio,
+                        .size = size,
                         .outlier = outlier};
 }
 
@@ -263,9 +279,9 @@ void cr_find_symptoms(const cr_subject *subject, const cr_residual_tally *tally,
         return;
     out[CR_OVERCONFIDENCE] = judged(overconfidence(&e));
     if (fmin(e.df, e.rows - 1) < LEAST_DF - 1e-6) return;
-    out[CR_UNEQUAL_NOISE] = judged(unequal_noise(&e));
-    out[CR_CURVATURE] = judged(curvature(&e, out[CR_UNEQUAL_NOISE].found));
-    out[CR_HEAVY_TAILS] = judged(heavy_tails(&e));
+    cr_symptom noise = out[CR_UNEQUAL_NOISE] = judged(unequal_noise(&e));
+    out[CR_CURVATURE] = judged(curvature(&e, noise.found));
+    out[CR_HEAVY_TAILS] = judged(heavy_tails(&e, noise.found ? noise.size : 1));
     /* A table of counts is in no order of time. */
     if (tally->sums.count2 == tally->sums.rows)
         out[CR_SERIAL_CORRELATION] = judged(serial_correlation(&e));
