@@ -311,3 +311,32 @@ def test_faults_are_found(cli, fault):
     shares, pooled = rates(cli, "line", data)
     assert shares[KINDS.index(fault)] >= 0.95
     assert any(warning.startswith(fault) for warning in pooled)
+
+
+def test_one_wild_row_is_an_outlier_and_not_a_curve(cli):
+    x, noise = np.random.default_rng(0).normal(size=(2, 50))
+    for wild in [(99999, 0), (0, -9999)]:
+        got = check(cli, "y ~ x", cli.table(x=np.r_[x, wild[0]], y=np.r_[x + noise, wild[1]]))
+        assert kinds(got) == ["heavy tails"]
+        assert got["influential"][0]["row"] == 51
+
+
+@pytest.mark.parametrize("row", [(1e200, 1), (1, 1e200)])
+def test_a_new_row_that_overflows_is_refused(cli, d6, row):
+    cli.text("fit", "y ~ x", d6, "-o", "m.credo")
+    new = cli.table(x=[1, row[0]], y=[1, row[1]])
+    assert "cannot be scored" in cli.error("check", "m.credo", new, "--new", status=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "formula"),
+    [("longley", "y ~ ."), ("filip", "y ~ poly(x, 10, raw=TRUE)"), ("pontius", "y ~ x + I(x^2)")],
+)
+def test_ill_conditioned_designs_keep_their_digits(cli, reference, name, formula):
+    data = reference / "nist" / f"{name}.csv"
+    table = np.genfromtxt(data, delimiter=",", names=True)
+    x = stats.zscore(np.array([table[name] for name in table.dtype.names if name != "y"]).T)
+    powers = {"longley": 1, "filip": 10, "pontius": 2}[name]
+    basis = np.c_[np.ones(len(x)), *(x**k for k in range(1, powers + 1))]
+    predictive = refit(np.linalg.qr(basis)[0], table["y"])
+    assert_scores(check(cli, formula, data), table["y"], predictive, rel=1e-6)

@@ -83,6 +83,8 @@ static credo_status visit(void *context, int worker, size_t group, const cr_rows
         cr_subject_predict(subject, rows, first, slice);
         cr_residual_tally_add(subject, rows, first, slice, tally);
         find_unscored(rows, first, own);
+        if (!subject->leave_out && (own->first_unscored || isinf(tally->most_t2)))
+            return cr_fail(err, CREDO_EDATA, "a row lies so far from the model, by a factor above 1e150, that it cannot be scored; check the table's units");
         if (!rank_rows(subject, group, rows, first, own)) return cr_no_memory(err);
     }
     return CREDO_OK;

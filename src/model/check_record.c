@@ -109,7 +109,8 @@ static const char *reason(const cr_subject *subject, const cr_ranked_row *row) {
     bool large = fabs(row->t) > LARGE_ERROR;
     bool unusual = row->leverage * subject->moments->rows > HIGH_LEVERAGE * subject->rank;
     if (large) return unusual ? "large error, unusual predictors" : "large error";
-    return unusual ? "unusual predictors" : "nothing unusual";
+    if (unusual) return "unusual predictors";
+    return isnan(row->t) ? "noise unknown" : "moderate error";
 }
 
 static json_t *influential_record(const cr_check *check) {

@@ -201,6 +201,11 @@ static double chance_of_ratio(const evidence *e, double ratio) {
     return cr_normal_cdf(6 / skew * (cbrt(1 + skew * z / 2) - 1) + skew / 6);
 }
 
+/* The share of the residual variance that goes with the most extreme row. */
+static double outlier_share(const cr_residual_tally *tally) {
+    return tally->most_standardised * tally->most_standardised / tally->sums.residual2;
+}
+
 /* The row must be extreme both among the residuals and in its own predictive distribution. */
 static double chance_of_outlier(const evidence *e, double share, double t2) {
     const cr_residual_sums *sums = &e->tally->sums;
@@ -216,8 +221,7 @@ static cr_symptom heavy_tails(const evidence *e, double noise_ratio) {
     double size = tally->sums.magnitude / sqrt(tally->sums.scored * tally->sums.standardised2);
     double ratio = size * exp(pow(log(noise_ratio) / NOISE_SPAN, 2) / 2),
            widest2 = noise_ratio * noise_ratio;
-    double share =
-        tally->most_standardised * tally->most_standardised / tally->sums.residual2 / widest2;
+    double share = outlier_share(tally) / widest2;
     double broad = chance_of_ratio(e, ratio),
            lone = chance_of_outlier(e, share, tally->most_t2 / widest2);
     bool outlier = share >= LEAST_OUTLIER_SHARE && (lone < broad || ratio > MOST_GEARY_RATIO);
@@ -263,6 +267,17 @@ static cr_symptom judged(cr_symptom symptom) {
     return symptom;
 }
 
+/* A wild row bends and stretches the residuals too. It is the cause if leaving it out mends as much
+ * as a cubic does. */
+static void blame_an_outlier(const evidence *e, cr_symptom *symptoms) {
+    double share = outlier_share(e->tally);
+    if (!symptoms[CR_CURVATURE].found || share < 0.25 || 1 - share > 1.1 * (1 - symptoms[CR_CURVATURE].size)) return;
+    cr_symptom tails = judged(heavy_tails(e, 1));
+    if (!tails.found) return;
+    symptoms[CR_HEAVY_TAILS] = tails;
+    symptoms[CR_CURVATURE].found = symptoms[CR_UNEQUAL_NOISE].found = false;
+}
+
 static bool is_only_rounding(const cr_subject *subject, const cr_residual_sums *sums) {
     const cr_moments *m = subject->moments;
     double residual = sqrt(sums->residual2 / sums->rows) * subject->downdate.noise_scale;
@@ -282,6 +297,7 @@ void cr_find_symptoms(const cr_subject *subject, const cr_residual_tally *tally,
     cr_symptom noise = out[CR_UNEQUAL_NOISE] = judged(unequal_noise(&e));
     out[CR_CURVATURE] = judged(curvature(&e, noise.found));
     out[CR_HEAVY_TAILS] = judged(heavy_tails(&e, noise.found ? noise.size : 1));
+    blame_an_outlier(&e, out);
     /* A table of counts is in no order of time. */
     if (tally->sums.count2 == tally->sums.rows)
         out[CR_SERIAL_CORRELATION] = judged(serial_correlation(&e));
