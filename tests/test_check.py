@@ -194,6 +194,7 @@ def test_groups_are_checked_apart_and_pooled(cli):
         elpd = stats.t.logpdf(y[g == k], df, mean, scale).sum()
         assert got["groups"][k]["elpd"] == pytest.approx(elpd)
     assert "error" in got["groups"][2]
+    assert got["notes"] == ["rows whose group or level has no fit are left out: 1 here"]
     assert all(row["group"] == str(g[row["row"] - 1]) for row in got["influential"])
     assert "Log score" in cli.text("check", "m.credo", "data.csv")
 

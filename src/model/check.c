@@ -20,6 +20,7 @@ typedef struct {
     size_t *touched, n_touched; /* The groups that have rows. */
     cr_ranking ranking;
     uint64_t rows_read, first_unscored;
+    uint64_t rows_offered, rows_visited;
 } worker_space;
 
 typedef struct {
@@ -72,6 +73,7 @@ static credo_status visit(void *context, int worker, size_t group, const cr_rows
     if (tally->sums.rows == 0) own->touched[own->n_touched++] = group;
 
     double *mean = own->forecasts, *scale2 = mean + rows->rows;
+    own->rows_visited += rows->rows;
     cr_rows less_offset = *rows; /* As the response is. */
     less_offset.offset = NULL;
     cr_forecast(self->forecasters[group], &less_offset, own->scratch, mean, scale2);
@@ -84,7 +86,9 @@ static credo_status visit(void *context, int worker, size_t group, const cr_rows
         cr_residual_tally_add(subject, rows, first, slice, tally);
         find_unscored(rows, first, own);
         if (!subject->leave_out && (own->first_unscored || isinf(tally->most_t2)))
-            return cr_fail(err, CREDO_EDATA, "a row lies so far from the model, by a factor above 1e150, that it cannot be scored; check the table's units");
+            return cr_fail(err, CREDO_EDATA,
+                           "a row lies so far from the model, by a factor above 1e150, that it "
+                           "cannot be scored; check the table's units");
         if (!rank_rows(subject, group, rows, first, own)) return cr_no_memory(err);
     }
     return CREDO_OK;
@@ -92,7 +96,9 @@ static credo_status visit(void *context, int worker, size_t group, const cr_rows
 
 static credo_status end_block(void *context, int worker, cr_block *block, credo_error *err) {
     (void)err;
-    ((checking *)context)->workers[worker].rows_read += block->batch->rows;
+    worker_space *own = &((checking *)context)->workers[worker];
+    own->rows_read += block->batch->rows;
+    own->rows_offered += block->rows;
     return CREDO_OK;
 }
 
@@ -110,7 +116,9 @@ static credo_status commit(void *context, int worker, credo_error *err) {
     if (own->first_unscored && !found->first_unscored)
         found->first_unscored = self->rows_read + own->first_unscored;
     self->rows_read += own->rows_read;
-    own->n_touched = own->rows_read = own->first_unscored = 0;
+    found->rows_skipped += own->rows_offered - own->rows_visited;
+    own->n_touched = own->rows_read = own->first_unscored = own->rows_offered = own->rows_visited =
+        0;
     return CREDO_OK;
 }
 

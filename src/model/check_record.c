@@ -134,14 +134,14 @@ static json_t *influential_record(const cr_check *check) {
 typedef struct {
     cr_scores scores;
     const char *held_fixed;
-    bool approximate, exact_fit, no_freedom, unfitted;
+    bool approximate, exact_fit, no_freedom;
 } overview;
 
 static overview survey(const cr_check *check) {
     overview all = {0};
     for (size_t i = 0; i < check->model->n_groups; i++) {
         const cr_subject *subject = &check->subjects[i];
-        all.unfitted |= !subject->layout;
+
         if (check->tallies[i].sums.rows == 0) continue;
         cr_scores_add(&all.scores, subject, &check->tallies[i]);
         if (subject->held_fixed) all.held_fixed = subject->held_fixed;
@@ -167,8 +167,9 @@ static void add_notes(const cr_check *check, const overview *all, json_t **recor
                     "%sleaving out a row leaves nothing to estimate the noise from, so there is no "
                     "log score or coverage",
                     where);
-    if (all->unfitted)
-        cr_add_note(record, "the rows of groups that could not be fitted are left out");
+    if (check->rows_skipped)
+        cr_add_note(record, "rows whose group or level has no fit are left out: %llu here",
+                    (unsigned long long)check->rows_skipped);
     if (check->first_unscored)
         cr_add_note(
             record,

@@ -267,11 +267,11 @@ static cr_symptom judged(cr_symptom symptom) {
     return symptom;
 }
 
-/* A wild row bends and stretches the residuals too. It is the cause if leaving it out mends as much
- * as a cubic does. */
+/* A wild row bends and stretches the residuals too. It is the cause if a cubic does no more than
+ * pass through it. */
 static void blame_an_outlier(const evidence *e, cr_symptom *symptoms) {
-    double share = outlier_share(e->tally);
-    if (!symptoms[CR_CURVATURE].found || share < 0.25 || 1 - share > 1.1 * (1 - symptoms[CR_CURVATURE].size)) return;
+    double share = outlier_share(e->tally), curved = symptoms[CR_CURVATURE].size;
+    if (share < 0.25 || fabs(share - curved) > 0.1 * (1 - curved)) return;
     cr_symptom tails = judged(heavy_tails(e, 1));
     if (!tails.found) return;
     symptoms[CR_HEAVY_TAILS] = tails;
