@@ -1,27 +1,30 @@
 /* Copies rows of any layout into a panel. */
 #include "kernels/gram_panel.h"
 
+#include "kernels/elementary.h"
+
 #include <float.h>
 
 enum { LINE = 8, SHORTEST_RUN = CR_LANES / 4 + 1 };
 
-typedef uint64_t bits_vec __attribute__((vector_size(sizeof(cr_vec))));
-
 /* The rows of one panel. The last is listed again up to a whole vector. */
 typedef struct {
-    size_t count;
+    size_t first, count;
     bool consecutive;
     uint32_t at[CR_PANEL_ROWS];
 } row_list;
 
 static void list_rows(const cr_gram_rows *rows, row_list *list) {
     size_t count = smaller(rows->count, CR_PANEL_ROWS);
+    list->first = rows->first;
     list->count = count;
     list->consecutive = !rows->index;
-    if (rows->index)
+    if (rows->index) {
         memcpy(list->at, rows->index + rows->first, count * sizeof *list->at);
-    else
-        for (uint32_t r = 0; r < (uint32_t)count; r++) list->at[r] = (uint32_t)rows->first + r;
+    } else {
+        uint32_t first = (uint32_t)rows->first;
+        for (uint32_t r = 0; r < (uint32_t)count; r++) list->at[r] = first + r;
+    }
     for (size_t r = count; r < whole_vectors(count); r++) list->at[r] = list->at[count - 1];
 }
 
@@ -37,7 +40,7 @@ static size_t run_length(const cr_view *views, size_t n) {
 CR_INLINE void pack_column(cr_view view, const row_list *list, double shift, double *to) {
     size_t count = list->count, r = 0;
     if (list->consecutive && view.stride == 1) {
-        const double *from = view.data + list->at[0];
+        const double *from = view.data + list->first;
         for (; r + CR_LANES <= count; r += CR_LANES) cr_store(to + r, cr_load(from + r) - shift);
         if (r < count) cr_store(to + r, load_some(from + r, count - r) - shift);
         return;
@@ -82,18 +85,13 @@ static void clear_padding(double *columns, size_t n, size_t count) {
     }
 }
 
-/* Within a few ulps for positive x, and finite at 0. With x = 2^e m and m near 1,
- * log m = 2 atanh((m - 1) / (m + 1)), whose series is short. */
+/* To about 1e-16 plus a few ulps for positive x, and finite at 0. */
 CR_INLINE cr_vec logarithm(cr_vec x) {
-    const uint64_t one = 0x3ffULL << 52, root_half = 0x3fe6a09e667f3bcd, two_to_52 = 0x433ULL << 52;
-    bits_vec lift = (bits_vec)(x < DBL_MIN) & (54ULL << 52);
-    bits_vec bits = (bits_vec)(x * (cr_vec)(one + lift));
-    bits_vec exponent = (bits + (one - root_half)) >> 52;
-    cr_vec m = (cr_vec)(bits - (exponent << 52) + one);
-    cr_vec e = (cr_vec)(two_to_52 + 54 + exponent - (lift >> 52)) - (0x1p52 + 54 + 1023);
-    cr_vec s = (m - 1) / (m + 1), series = cr_splat(2.0 / 19);
-    UNROLLED for (int k = 17; k > 0; k -= 2) series = cr_madd(series, s * s, cr_splat(2.0 / k));
-    return cr_madd(e, cr_splat(M_LN2), s * series);
+    const int64_t one = (int64_t)0x3ff << 52, fraction = ((int64_t)1 << 52) - 1;
+    cr_ivec subnormal = x < DBL_MIN, bits = (cr_ivec)cr_blend(subnormal, x * 0x1p54, x);
+    cr_ivec exponent = (bits >> 52) - (subnormal & 54) - 1023;
+    cr_vec twos = (cr_vec)(exponent + (cr_ivec)cr_splat(CR_ROUNDER)) - CR_ROUNDER;
+    return cr_madd(twos, cr_splat(M_LN2), cr_log1p((cr_vec)((bits & fraction) | one) - 1));
 }
 
 static void pack_weights(const cr_gram_rows *rows, const row_list *list, cr_panel *panel,

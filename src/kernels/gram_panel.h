@@ -73,15 +73,19 @@ CR_INLINE bool any_lane(cr_ivec mask) {
     return any != 0;
 }
 
-/* The sums of neighbouring lanes of a, then of b. */
-CR_INLINE cr_vec fold(cr_vec a, cr_vec b) {
+/* Halves the lanes that a and b each need for their sums. The first fold interleaves the two; later
+ * ones move lanes in pairs. */
+CR_INLINE cr_vec fold(cr_vec a, cr_vec b, bool first) {
+#define FOLD(left, right)                                                                          \
+    (__builtin_shufflevector(a, b, CR_LIST left) + __builtin_shufflevector(a, b, CR_LIST right))
 #if CR_LANES == 8
-    return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14) +
-           __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15);
+    if (first) return FOLD((0, 8, 2, 10, 4, 12, 6, 14), (1, 9, 3, 11, 5, 13, 7, 15));
+    return FOLD((0, 1, 4, 5, 8, 9, 12, 13), (2, 3, 6, 7, 10, 11, 14, 15));
 #elif CR_LANES == 4
-    return __builtin_shufflevector(a, b, 0, 2, 4, 6) + __builtin_shufflevector(a, b, 1, 3, 5, 7);
+    return first ? FOLD((0, 4, 2, 6), (1, 5, 3, 7)) : FOLD((0, 1, 4, 5), (2, 3, 6, 7));
 #else
-    return __builtin_shufflevector(a, b, 0, 2) + __builtin_shufflevector(a, b, 1, 3);
+    (void)first;
+    return FOLD((0, 2), (1, 3));
 #endif
 }
 
@@ -89,7 +93,7 @@ CR_INLINE cr_vec fold(cr_vec a, cr_vec b) {
 CR_INLINE void total_each(cr_vec *vectors, int n) {
     UNROLLED for (int lanes = CR_LANES; lanes > 1; lanes /= 2) {
         UNROLLED for (int k = 0; k < n; k += 2) vectors[k / 2] =
-            fold(vectors[k], vectors[k + 1 < n ? k + 1 : k]);
+            fold(vectors[k], vectors[k + 1 < n ? k + 1 : k], lanes == CR_LANES);
         n = (n + 1) / 2;
     }
 }

@@ -1,39 +1,20 @@
-/* Adding a block: its rows are sorted by part, and each part's go the plain way or the exact. */
+/* Adding a block: its rows are sorted by part, and summed a part at a time. */
+#include "summary/add.h"
+
 #include "base/error.h"
-#include "summary/pairs.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
-    FEWEST_PLAIN_ROWS = 1024, /* Fewer go the exact way, which then costs next to nothing. */
-    SAMPLE_ROWS = 16,
-    FETCHED_ROWS = 64,
     BATCH_ROWS = 2048,
+    FACTORS_BATCH_ROWS = 8192, /* For designs of at most NARROW values. */
     NARROW = 64,
-    FACTORS_BATCH_ROWS = 8192,
+    PARTS_BATCH_VALUES = 1 << 20,
     TURN_ROWS = 4096,
-    PARTS_BATCH_VALUES = 1 << 20
+    FETCHED_ROWS = 64
 };
 
-/* Plain sums are kept if the rows' own Gram matrix, scaled to a unit diagonal, has no eigenvalue
- * below these. Their rounding is then small beside those rows' squares in every direction, and so
- * beside the squares of any table that has the rows. The last column, the response, is allowed to
- * come closer to the others: that costs digits of the residual, not of the coefficients. */
-#define LEAST_EIGENVALUE 0x1p-12
-#define LEAST_WITH_RESPONSE 0x1p-20
-
-typedef struct cr_workspace {
-    size_t n_views;
-    cr_view *views; /* Of all the segments, in order. */
-    double *scratch;
-    cr_record *fresh; /* The part's record of the rows in hand. */
-    cr_summary *trial;
-    uint32_t *order, *present, *ends; /* See sort_rows(). */
-    size_t order_capacity, present_capacity, ends_capacity;
-} workspace;
-
-void cr_workspace_free(workspace *work) {
+void cr_workspace_free(cr_workspace *work) {
     if (!work) return;
     cr_summary_free(work->trial);
     free(work->order);
@@ -53,7 +34,7 @@ static bool make_workspace(cr_summary *summary) {
     size_t n_views = count_views(&summary->shape);
     size_t fresh_size =
         sizeof(cr_record) + cr_record_length(&summary->shape, 0, 0) * sizeof(double);
-    workspace *work = CR_NEW(arena, workspace, 1);
+    cr_workspace *work = CR_NEW(arena, cr_workspace, 1);
     cr_view *views = CR_NEW(arena, cr_view, n_views);
     cr_record *fresh = cr_arena_alloc(arena, 1, fresh_size);
     /* Not from the arena: to zero it would take longer than a small table does. */
@@ -62,7 +43,7 @@ static bool make_workspace(cr_summary *summary) {
     if (!scratch) return false;
     cr_advise_huge(scratch, size);
     fresh->size = (uint32_t)cr_record_size(&summary->shape, 0, 0);
-    *work = (workspace){.n_views = n_views, .views = views, .scratch = scratch, .fresh = fresh};
+    *work = (cr_workspace){.n_views = n_views, .views = views, .scratch = scratch, .fresh = fresh};
     summary->workspace = work;
     return true;
 }
@@ -76,127 +57,9 @@ size_t cr_summary_batch_rows(const cr_shape *shape) {
     return rows / CR_PANEL_ROWS * CR_PANEL_ROWS;
 }
 
-/* Completes work->fresh, whose sums are set, and adds it to the part. */
-static credo_status add_fresh(cr_summary *summary, int32_t part, const cr_gram_rows *rows,
-                              cr_tally tally, credo_error *err) {
-    cr_record *fresh = summary->workspace->fresh;
-    cr_part_totals *totals = cr_totals(fresh);
-    totals->rows = rows->weights ? cr_dd_of(tally.counts) : cr_sums_get(cr_record_sums(fresh), 0);
-    totals->log_weights = cr_dd_of(tally.log_weights);
-    return cr_merge_part(summary, part, fresh, err);
-}
-
-/* The mean of the first rows, in a form that is exact for a constant. */
-static double rough_mean(cr_view view, const cr_gram_rows *rows) {
-    double first = cr_at(view, cr_gram_row(rows, 0)), sum = 0;
-    for (size_t r = 1; r < SAMPLE_ROWS; r++) sum += cr_at(view, cr_gram_row(rows, r)) - first;
-    return first + sum / SAMPLE_ROWS;
-}
-
-/* Of work->fresh. `leniency` scales the limits. */
-static bool well_conditioned(const cr_summary *summary, double leniency) {
-    const workspace *work = summary->workspace;
-    const cr_gram_kernels *kernels = summary->kernels;
-    const double *triangle = work->fresh->data;
-    size_t n = work->n_views + 1;
-    size_t good =
-        kernels->conditioned_rows(n, triangle, leniency * LEAST_EIGENVALUE, work->scratch);
-    if (good == n - 1)
-        good =
-            kernels->conditioned_rows(n, triangle, leniency * LEAST_WITH_RESPONSE, work->scratch);
-    return good == n;
-}
-
-/* Sums the rows into work->fresh in plain doubles, and says whether that was accurate enough. A
- * poor shift fails the test as any other near dependence does, and so does a NaN. */
-static bool sum_plainly(cr_summary *summary, const cr_gram_rows *rows, cr_tally *tally) {
-    workspace *work = summary->workspace;
-    double *triangle = work->fresh->data, *shift = cr_totals(work->fresh)->shift;
-    for (size_t j = 0; j < rows->n_views; j++) shift[j] = rough_mean(rows->views[j], rows);
-    memset(triangle, 0, 2 * sizeof *triangle * work->fresh->size);
-
-    /* A look at the first rows saves most of the work on data that is plainly hopeless. */
-    const cr_gram_kernels *kernels = summary->kernels;
-    size_t n = rows->n_views + 1;
-    cr_gram_rows head = *rows, rest = *rows;
-    head.count = (2 * n / CR_PANEL_ROWS + 1) * CR_PANEL_ROWS;
-    if (16 * head.count <= rows->count) {
-        kernels->plain(&head, shift, work->scratch, triangle, tally);
-        if (!well_conditioned(summary, 1.0 / 8)) return false;
-        rest.first += head.count;
-        rest.count -= head.count;
-    }
-    kernels->plain(&rest, shift, work->scratch, triangle, tally);
-    return well_conditioned(summary, 1);
-}
-
-/* Adds the panel that was just added to the part to its cells too. */
-static credo_status add_cells(cr_summary *summary, const cr_block *block, int32_t part,
-                              const cr_gram_rows *rows, credo_error *err) {
-    const size_t *widths = summary->shape.widths;
-    double *scratch = summary->workspace->scratch;
-    summary->kernels->lay_rows(rows, widths[0], scratch, summary->move);
-    cr_view_range own = {0, widths[0]};
-    for (size_t s = 1; s < summary->shape.n_segments; s++) {
-        const cr_hash *table = cr_table_of(summary, s, 0);
-        const int32_t *cells = block->segments[s].cells;
-        cr_slot slots[CR_PANEL_ROWS];
-        for (size_t r = 0; r < rows->count && r < CR_PANEL_ROWS; r++) {
-            cr_key key = {part, s, 0, cells[cr_gram_row(rows, r)], 0};
-            const cr_record *cell = cr_need_record(summary, table, key);
-            if (!cell) return cr_no_memory(err);
-            slots[r] = (cr_slot)(cell->data - summary->records.pool);
-        }
-        own = (cr_view_range){own.first + own.width, widths[s]};
-        summary->kernels->add_cells(rows, widths[0], scratch, own,
-                                    (cr_targets){summary->records.pool, slots});
-    }
-    return CREDO_OK;
-}
-
-static credo_status refuse_values(const cr_gram_rows *rows, credo_error *err) {
-    double largest = 0;
-    for (size_t r = 0; r < rows->count && r < CR_PANEL_ROWS; r++) {
-        for (size_t j = 0; j < rows->n_views; j++) {
-            double value = cr_at(rows->views[j], cr_gram_row(rows, r));
-            if (fabs(value) > fabs(largest) || isnan(value)) largest = value;
-        }
-    }
-    return cr_fail(err, CREDO_EDATA,
-                   "values such as %g are too large to square and sum; rescale their column%s",
-                   largest, rows->weights || rows->counts ? ", or the weights or counts" : "");
-}
-
-static credo_status add_exactly(cr_summary *summary, const cr_block *block, int32_t part,
-                                cr_gram_rows rows, credo_error *err) {
-    workspace *work = summary->workspace;
-    for (;; rows.first += CR_PANEL_ROWS, rows.count -= CR_PANEL_ROWS) {
-        cr_tally tally = {0};
-        if (!summary->kernels->exact(&rows, summary->shape.widths[0], work->scratch,
-                                     cr_totals(work->fresh)->shift, cr_record_sums(work->fresh),
-                                     &tally))
-            return refuse_values(&rows, err);
-        CR_TRY(add_fresh(summary, part, &rows, tally, err));
-        if (summary->shape.n_segments > 1) CR_TRY(add_cells(summary, block, part, &rows, err));
-        if (rows.count <= CR_PANEL_ROWS) return CREDO_OK;
-    }
-}
-
-/* Factors could explain a column almost perfectly without the test seeing it, so they always go the
- * exact way. */
-static credo_status add_part(cr_summary *summary, const cr_block *block, int32_t part,
-                             const cr_gram_rows *rows, credo_error *err) {
-    cr_tally tally = {0};
-    if (summary->shape.n_segments == 1 && rows->count >= FEWEST_PLAIN_ROWS &&
-        rows->count > rows->n_views && sum_plainly(summary, rows, &tally))
-        return add_fresh(summary, part, rows, tally, err);
-    CR_TRY(add_exactly(summary, block, part, *rows, err));
-    return cr_add_pairs(summary, block, part, rows, err);
-}
-
 /* A stable counting sort. It lists the parts that are present, and puts their rows in work->order;
  * those of part k end at ends[k], which the caller sets back to 0. */
-static bool sort_rows(workspace *work, const cr_block *block, size_t *n_present) {
+static bool sort_rows(cr_workspace *work, const cr_block *block, size_t *n_present) {
     const int32_t *parts = block->parts;
     int32_t last = 0;
     size_t rows = block->rows, count = 0;
@@ -220,7 +83,7 @@ static bool sort_rows(workspace *work, const cr_block *block, size_t *n_present)
 
 /* The rows of small parts lie far apart, so each part asks for those of a later one. */
 static void fetch_part(const cr_summary *summary, size_t k) {
-    const workspace *work = summary->workspace;
+    const cr_workspace *work = summary->workspace;
     uint32_t start = work->ends[work->present[k - 1]], end = work->ends[work->present[k]];
     cr_fetch_record(summary, (cr_key){.part = (int32_t)work->present[k]});
     if (end - start > FETCHED_ROWS || work->order[end - 1] - work->order[start] < end - start)
@@ -235,8 +98,8 @@ static void fetch_part(const cr_summary *summary, size_t k) {
 /* A few interleaved parts take turns, so that each finds the rows of the others in the cache. */
 static credo_status add_sorted(cr_summary *summary, const cr_block *block, cr_gram_rows rows,
                                size_t n_present, credo_error *err) {
-    const workspace *work = summary->workspace;
-    size_t turns = block->rows / (n_present * (TURN_ROWS + 4 * work->n_views)) + 1;
+    const cr_workspace *work = summary->workspace;
+    size_t turns = n_present ? block->rows / (n_present * (TURN_ROWS + 4 * work->n_views)) + 1 : 0;
     for (size_t turn = 0; turn < turns; turn++) {
         for (size_t k = 0; k < n_present; k++) {
             uint32_t part = work->present[k], start = k ? work->ends[work->present[k - 1]] : 0;
@@ -247,7 +110,7 @@ static credo_status add_sorted(cr_summary *summary, const cr_block *block, cr_gr
             bool consecutive = order[rows.count - 1] - order[0] == rows.count - 1;
             rows.index = consecutive ? NULL : order;
             rows.first = consecutive ? order[0] : 0;
-            CR_TRY(add_part(summary, block, (int32_t)part, &rows, err));
+            CR_TRY(cr_add_part(summary, block, (int32_t)part, &rows, err));
         }
     }
     return CREDO_OK;
@@ -255,13 +118,17 @@ static credo_status add_sorted(cr_summary *summary, const cr_block *block, cr_gr
 
 static credo_status add_block(cr_summary *summary, const cr_block *block, credo_error *err) {
     if (!summary->workspace && !make_workspace(summary)) return cr_no_memory(err);
-    workspace *work = summary->workspace;
+    cr_workspace *work = summary->workspace;
     for (size_t s = 0, j = 0; s < summary->shape.n_segments; s++)
         for (size_t k = 0; k < summary->shape.widths[s]; k++)
             work->views[j++] = block->segments[s].values[k];
-    cr_gram_rows rows = {work->n_views,  work->views,  0, block->rows, NULL,
-                         block->weights, block->counts};
-    if (!summary->shape.has_parts || !block->parts) return add_part(summary, block, 0, &rows, err);
+    cr_gram_rows rows = {.n_views = work->n_views,
+                         .views = work->views,
+                         .count = block->rows,
+                         .weights = block->weights,
+                         .counts = block->counts};
+    if (!summary->shape.has_parts || !block->parts)
+        return cr_add_part(summary, block, 0, &rows, err);
 
     size_t n_present;
     if (!sort_rows(work, block, &n_present)) return cr_no_memory(err);

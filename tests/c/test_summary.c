@@ -49,7 +49,9 @@ static void fill(sample *d) {
                 d->columns[d->p++] = (cr_column){s, k, cell};
     }
     d->columns[d->p] = (cr_column){0, (uint32_t)d->widths[0], 0};
-    d->values = malloc(d->rows * d->n_values * sizeof(double)); /* So that ASan sees its end. */
+    /* Not in the arena, so that ASan sees where it ends. */
+    size_t size = d->rows * d->n_values * sizeof(double);
+    d->values = malloc(size ? size : 1);
     d->parts = CR_NEW(&d->arena, int32_t, d->rows);
     d->weights = d->weighted ? CR_NEW(&d->arena, double, d->rows) : NULL;
     d->counts = d->counted ? CR_NEW(&d->arena, double, d->rows) : NULL;
@@ -134,7 +136,8 @@ static void check_scatter(const cr_moments *got, const quad *centred, const quad
 static void check_part(const cr_summary *summary, const sample *d, int32_t part, double tolerance) {
     cr_arena arena = {0};
     cr_moments got;
-    CHECK_OK(cr_summary_moments(summary, part, d->columns, d->p, true, &arena, &got, err));
+    CHECK_OK(
+        cr_summary_moments(summary, part, d->columns, d->p, d->widths[0] > 0, &arena, &got, err));
     size_t *members = CR_NEW(&arena, size_t, d->rows), count = 0, heaviest = 0;
     quad *weights = CR_NEW(&arena, quad, d->rows), rows = 0, weight = 0, logs = 0;
     for (size_t r = 0; r < d->rows; r++) {
@@ -277,6 +280,26 @@ TEST(offsets_and_constants_cost_nothing) {
             *value(&d, r, 3) += 1e15;
         }
         check_every_isa(&d, 2100, k < 2 ? PLAIN : EXACT);
+    }
+}
+
+TEST(weights_may_have_any_common_factor) {
+    const double factors[] = {1e-250, 1e250};
+    for (size_t k = 0; k < 4; k++) {
+        sample d = {.rows = k < 2 ? 100 : 2100, .widths = {3}, .weighted = true};
+        fill(&d);
+        for (size_t r = 0; r < d.rows; r++) d.weights[r] *= factors[k % 2];
+        d.weights[7] = 1e-320;
+        check_every_isa(&d, d.rows, k < 2 ? EXACT : PLAIN);
+    }
+}
+
+TEST(a_design_may_have_no_numbers) {
+    for (size_t n_segments = 1; n_segments < 4; n_segments += 2) {
+        sample d = {3000, n_segments, {0}, {1, 2, 2}, 2, .counted = true};
+        fill(&d);
+        d.columns[d.p].cell = CR_GAP;
+        check_every_isa(&d, d.rows, EXACT);
     }
 }
 
@@ -506,6 +529,8 @@ int main(void) {
         cmocka_unit_test(any_split_of_factors_and_parts_is_exact),
         cmocka_unit_test(factor_tables_are_the_same_however_they_are_kept),
         cmocka_unit_test(offsets_and_constants_cost_nothing),
+        cmocka_unit_test(weights_may_have_any_common_factor),
+        cmocka_unit_test(a_design_may_have_no_numbers),
         cmocka_unit_test(a_stray_first_row_does_no_harm),
         cmocka_unit_test(near_dependence_takes_the_exact_way),
         cmocka_unit_test(a_factor_with_one_level_is_constant),
