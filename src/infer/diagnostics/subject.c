@@ -55,7 +55,7 @@ credo_status cr_subject_create(const cr_posterior *posterior, const cr_moments *
                         .probes = CR_NEW(arena, cr_probe, layout->n_dense + 2),
                         .n_probes = layout->n_dense + 2};
     if (!out->probes) return cr_no_memory(err);
-    if (leave_out && !out->approximate)
+    if (leave_out && posterior->methods->conditional)
         CR_TRY(posterior->methods->conditional(&out->posterior, arena, &out->held_fixed, err));
     if (leave_out) out->posterior.aliases.count = 0; /* The fitted rows break none. */
     for (size_t i = 0; i < out->n_probes; i++)

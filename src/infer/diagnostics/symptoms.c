@@ -51,7 +51,7 @@ static double chance_of_two(double share, double df) {
 
 /* Fits a polynomial from sums of powers. `along` gets the projection on each orthonormal one. */
 static void project(size_t terms, const double *powers, const double *products, double *along) {
-    double factor[4 * 4], floors[4];
+    double factor[4 * 4] = {0}, floors[4] = {0};
     for (size_t i = 0; i < terms; i++) {
         for (size_t j = 0; j < terms; j++) factor[i * terms + j] = powers[i + j];
         floors[i] = 1e-9 * powers[2 * i];
