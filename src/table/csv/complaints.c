@@ -94,11 +94,11 @@ credo_status cr_complain_of_width(const cr_dialect *dialect, cr_text row, size_t
     else if (row.data[0] == '#')
         remedy = "comments may stand only above the header";
     size_t expected = fields >= columns && fields < dialect->width ? dialect->width : columns;
-    return cr_fail(
-        err, CREDO_EDATA,
-        "too %s fields: %zu where %zu are expected, in '%s'; %s (or, if the separator or "
-        "the header was misjudged, pass --sep or --skip)",
-        fields > expected ? "many" : "few", fields, expected, show_line(row, 0).text, remedy);
+    return cr_fail(err, CREDO_EDATA,
+                   "too %s fields: %zu instead of %zu, in '%s'; %s (or, if the separator or "
+                   "the header was misjudged, pass --sep or --skip)",
+                   fields > expected ? "many" : "few", fields, expected, show_line(row, 0).text,
+                   remedy);
 }
 
 credo_status cr_complain_of_total(cr_text label, credo_error *err) {
