@@ -54,7 +54,7 @@ void cr_marginals_free(cr_marginals *marginals) {
 }
 
 static bool has_part(const cr_marginals *marginals, int32_t part) {
-    return (size_t)part < marginals->n_parts && marginals->parts[part].rows > 0;
+    return marginals->parts && (size_t)part < marginals->n_parts && marginals->parts[part].rows > 0;
 }
 
 static bool add_weight(tally *to, int32_t cell, double weight) {

@@ -92,7 +92,7 @@ static credo_status evidence(const credo_model *model, size_t formula, const cre
     (void)run;
     cr_arena arena = {0};
     cr_group *groups;
-    solved_curve curve;
+    solved_curve curve = {0};
     cr_laplace null;
     credo_status status = cr_find_groups(model, &arena, &groups, &(size_t){0}, err);
     if (status == CREDO_OK) status = solve_curve(model, groups, 0, formula, &arena, &curve, err);

@@ -177,12 +177,6 @@ static credo_status learn(credo_model *model, const credo_model *previous, credo
     return status;
 }
 
-credo_status cr_refuse_mere_summary(credo_error *err) {
-    return cr_fail(err, CREDO_EARG,
-                   "the logistic model is only a summary, and its posterior needs the rows again; "
-                   "fit them all together");
-}
-
 /* The summary; then, if there is a posterior, its scale, updates, verdicts and likelihoods. */
 static void pack(const void *state, cr_buffer *out) {
     const cr_logistic_state *self = state;

@@ -82,7 +82,7 @@ static credo_status begin_quest(cr_search *search, size_t index, const cr_group 
     }
     CR_TRY(status);
     search->searching++;
-    if (before == CR_CONVERGED) return start_after(search, index, earlier->likelihoods, err);
+    if (earlier && before == CR_CONVERGED) return start_after(search, index, earlier->likelihoods, err);
     bool offset = cr_design_about(search->model->design)->has_offset;
     return cr_newton_start(&quest->newton, NULL, offset, &search->arena, err);
 }

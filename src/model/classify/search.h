@@ -4,6 +4,7 @@
 #ifndef CR_MODEL_CLASSIFY_SEARCH_H
 #define CR_MODEL_CLASSIFY_SEARCH_H
 
+#include "base/error.h"
 #include "infer/classify/newton.h"
 #include "model/classify/likelihoods.h"
 #include "model/model.h"
@@ -25,7 +26,11 @@ typedef struct {
 
 extern const cr_store cr_logistic_store;
 
-credo_status cr_refuse_mere_summary(credo_error *err);
+static inline credo_status cr_refuse_mere_summary(credo_error *err) {
+    return cr_fail(err, CREDO_EARG,
+                   "the logistic model is only a summary, and its posterior needs the rows again; "
+                   "fit them all together");
+}
 
 /* One curve of one group. */
 typedef struct {
