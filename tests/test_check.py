@@ -184,6 +184,16 @@ def test_an_average_over_subsets_is_close_to_refitting_and_says_so(cli):
     assert got["elpd"] == pytest.approx(sum(scores), abs=0.1 * got["elpd_se"])
 
 
+def test_an_approximation_that_breaks_down_gives_no_score(cli):
+    x = np.random.default_rng(0).normal(size=(10, 9))
+    y = x @ np.ones(9) + 0.01 * np.random.default_rng(1).normal(size=10)
+    data = cli.table(y=y, **{f"x{j}": x[:, j] for j in range(9)})
+    cli.text("select", "y ~ .", data, "-o", "m.credo")
+    got = cli.json("check", "m.credo", data)
+    assert (got["elpd"], got["rmse"], got["warnings"]) == (None, None, [])
+    assert "--new" in got["notes"][0]
+
+
 def test_groups_are_checked_apart_and_pooled(cli):
     x, y, columns = sample(n=61)
     g = np.r_[np.arange(60) % 2, 2]

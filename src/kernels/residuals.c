@@ -5,9 +5,6 @@
 #define UNROLLED _Pragma("GCC unroll 8")
 #define ITEMS(array) ((int)(sizeof(array) / sizeof *(array)))
 
-/* A leverage closer than this to 1 cannot be told from it. */
-static const double LEAST_SLACK = 1e-10;
-
 CR_INLINE cr_vec root(cr_vec x) {
     UNROLLED for (int lane = 0; lane < CR_LANES; lane++) x[lane] = sqrt(x[lane]);
     return x;
@@ -20,16 +17,16 @@ CR_INLINE cr_vec logarithm(cr_vec x) {
 }
 
 static void downdate_rows(const cr_downdate *d, cr_check_slice *restrict s) {
-    const cr_vec zero = {0}, one = cr_splat(1);
+    const cr_vec zero = {0};
     double per_noise = 1 / d->noise_scale;
     for (size_t i = 0; i < s->rows; i += CR_LANES) {
         cr_vec count = cr_load(s->count + i), precision = cr_load(s->precision + i);
         cr_vec out = cr_at_most(count, cr_splat(d->left_out)), pull = out * precision;
         cr_vec doubt = cr_load(s->scale2 + i) * per_noise * per_noise;
-        cr_vec slack = 1 - cr_at_most(pull * doubt, cr_splat(d->most_leverage));
-        cr_ivec known = (slack > LEAST_SLACK) & (count > 0);
-        cr_vec stretch = 1 / cr_blend(known, slack, one), scored = cr_blend(known, count, zero);
-        cr_vec plain = cr_blend(known, cr_load(s->response + i) - cr_load(s->mean + i), zero);
+        cr_vec slack = 1 - pull * doubt;
+        cr_ivec known = (slack > d->least_slack) & (count > 0);
+        cr_vec stretch = cr_blend(known, 1 / slack, zero), scored = cr_blend(known, count, zero);
+        cr_vec plain = cr_blend(count > 0, cr_load(s->response + i) - cr_load(s->mean + i), zero);
         cr_vec residual = plain * per_noise, error = residual * stretch;
         cr_vec variance = 1 / precision + doubt * stretch, narrowness = 1 / variance;
         cr_vec standardised = error * root(narrowness);

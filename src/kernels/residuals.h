@@ -12,9 +12,9 @@ enum { CR_CHECK_ROWS = 512, CR_CHECK_STEP = 8, CR_CHECK_LEVELS = 12 };
 typedef struct {
     double left_out; /* The most repeats of a row to take out: 1, or 0 for rows it has not seen. */
     double noise_scale;
-    double df;            /* May be infinite. */
-    double most_leverage; /* A row's is capped at this. */
-    double least_noise;   /* The least share of the noise variance that a row can leave. */
+    double df;          /* May be infinite. */
+    double least_slack; /* A row whose leverage is this close to 1 is not scored. */
+    double least_noise; /* The least share of the noise variance that a row can leave. */
     /* Of the standard t once a whole row is out: its log density at 0, and its intervals. */
     double constant, quantile2[CR_CHECK_LEVELS];
 } cr_downdate;

@@ -134,7 +134,7 @@ static json_t *influential_record(const cr_check *check) {
 typedef struct {
     cr_scores scores;
     const char *held_fixed;
-    bool approximate, exact_fit, no_freedom;
+    bool approximate, broken_down, exact_fit, no_freedom;
 } overview;
 
 static overview survey(const cr_check *check) {
@@ -146,6 +146,7 @@ static overview survey(const cr_check *check) {
         cr_scores_add(&all.scores, subject, &check->tallies[i]);
         if (subject->held_fixed) all.held_fixed = subject->held_fixed;
         all.approximate |= subject->approximate;
+        all.broken_down |= cr_has_broken_down(subject, &check->tallies[i]);
         all.exact_fit |= subject->exact_fit;
         all.no_freedom |= !subject->has_density && !subject->exact_fit;
     }
@@ -154,7 +155,12 @@ static overview survey(const cr_check *check) {
 
 static void add_notes(const cr_check *check, const overview *all, json_t **record) {
     const char *where = check->model->groups[0].name ? "in some groups, " : "";
-    if (all->approximate)
+    if (all->broken_down)
+        cr_add_note(record,
+                    "%sthere is no score: under this prior leave-one-out is approximate, and needs "
+                    "more rows for each column; use --new on held-out rows, or --prior ridge",
+                    where);
+    else if (all->approximate)
         cr_add_note(record,
                     "the score is approximate: each row is taken out of a t distribution with the "
                     "posterior's mean and covariance; --new on held-out rows is exact");
@@ -170,10 +176,10 @@ static void add_notes(const cr_check *check, const overview *all, json_t **recor
     if (check->rows_skipped)
         cr_add_note(record, "rows whose group or level has no fit are left out: %llu here",
                     (unsigned long long)check->rows_skipped);
-    if (check->first_unscored)
+    if (check->first_unscored && !all->broken_down)
         cr_add_note(
             record,
-            "rows that alone decide a coefficient, such as the only row of a level, cannot be "
+            "rows that all but decide a coefficient, such as the only row of a level, cannot be "
             "predicted without themselves and are not scored: %.0f here, the first being row %llu",
             ceil(all->scores.rows - all->scores.predicted - 1e-6),
             (unsigned long long)check->first_unscored);

@@ -7,8 +7,11 @@
 
 const double CR_CALIBRATION_LEVELS[] = {0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99};
 
+/* A leverage closer than this to 1 cannot be told from it. */
+static const double LEAST_SLACK = 1e-10;
+
 /* A posterior that only resembles a t can seem to owe more than all it knows to one row. */
-static const double MOST_APPROXIMATE_LEVERAGE = 0.9, LEAST_APPROXIMATE_NOISE = 0.25;
+static const double LEAST_APPROXIMATE_SLACK = 0.2, LEAST_APPROXIMATE_NOISE = 0.25;
 
 static double log_t_peak(double df) {
     if (isinf(df)) return -log(2 * M_PI) / 2;
@@ -26,7 +29,7 @@ static void set_downdate(cr_subject *self, double level, const cr_subject *previ
     d->left_out = self->leave_out;
     d->noise_scale = self->exact_fit ? 1 : sqrt(self->posterior.noise_scale2);
     d->df = df + self->leave_out;
-    d->most_leverage = self->approximate ? MOST_APPROXIMATE_LEVERAGE : 1;
+    d->least_slack = self->approximate ? LEAST_APPROXIMATE_SLACK : LEAST_SLACK;
     d->least_noise = self->approximate ? LEAST_APPROXIMATE_NOISE : DBL_EPSILON;
     if (known) return;
     d->constant = log_t_peak(df);

@@ -289,7 +289,7 @@ void cr_find_symptoms(const cr_subject *subject, const cr_residual_tally *tally,
     evidence e = weigh(subject, tally);
     for (size_t kind = 0; kind < CR_SYMPTOM_KINDS; kind++)
         out[kind] = (cr_symptom){.chance = NAN, .size = NAN};
-    if (!subject->has_density || !(e.df > 0 && e.rows > 0) ||
+    if (!subject->has_density || cr_has_broken_down(subject, tally) || !(e.df > 0 && e.rows > 0) ||
         is_only_rounding(subject, &tally->sums))
         return;
     out[CR_OVERCONFIDENCE] = judged(overconfidence(&e));

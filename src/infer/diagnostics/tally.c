@@ -122,6 +122,7 @@ bool cr_are_fitted_rows(const cr_subject *subject, const cr_residual_tally *tall
 void cr_scores_add(cr_scores *scores, const cr_subject *subject, const cr_residual_tally *tally) {
     const cr_residual_sums *sums = &tally->sums;
     scores->rows += sums->rows;
+    if (cr_has_broken_down(subject, tally)) return;
     scores->predicted += sums->scored;
     scores->error2 += sums->error2;
     if (!subject->has_density || sums->scored == 0) return;

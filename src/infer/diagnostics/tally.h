@@ -33,6 +33,11 @@ void cr_residual_tally_drain(const cr_subject *subject, cr_residual_tally *total
 bool cr_are_fitted_rows(const cr_subject *subject, const cr_residual_tally *tally,
                         const char **column);
 
+/* Whether an approximation failed for so many rows that the rest would mislead. */
+static inline bool cr_has_broken_down(const cr_subject *subject, const cr_residual_tally *tally) {
+    return subject->approximate && tally->sums.scored < 0.95 * tally->sums.rows;
+}
+
 /* Scores, in a form that adds over groups. Start from {0}. */
 typedef struct {
     double rows, predicted, scored; /* All, those with an error, and those with a log score too. */

@@ -14,11 +14,12 @@ static cr_shown show_coverage(const json_t *record) {
 
 static void show_scores(cr_page *page, const json_t *record) {
     double elpd = cr_json_get(record, "elpd"), error = cr_json_get(record, "elpd_se");
+    double rmse = cr_json_get(record, "rmse");
     const char *held = cr_json_get_text(record, "held_fixed");
     if (isfinite(elpd))
         cr_page_line(page, "Log score (elpd): %.2f, standard error %s; %s a row", elpd,
                      cr_show(error).text, cr_show(elpd / cr_json_get(record, "rows_scored")).text);
-    cr_page_line(page, "Root mean square error: %s", cr_show(cr_json_get(record, "rmse")).text);
+    if (isfinite(rmse)) cr_page_line(page, "Root mean square error: %s", cr_show(rmse).text);
     if (isfinite(elpd))
         cr_page_line(page, "Coverage of %s intervals: %s",
                      cr_show_percent(cr_json_get(record, "level")).text,
