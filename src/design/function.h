@@ -15,6 +15,9 @@ typedef struct {
     bool nested;        /* Raising it only adds columns and state at the end, so calls share. */
 } cr_parameter;
 
+/* Evenly spread values reach this many standard deviations from their mean. */
+#define CR_EVEN_REACH 1.7320508075688772
+
 typedef struct cr_basis cr_basis;
 
 /* One use of a basis. */
@@ -35,6 +38,8 @@ struct cr_basis {
     bool (*learn)(cr_call *call, const cr_sketch *sketch);
     /* Column j of row i goes to out[j * pitch + i]. Where x is not finite, anything may. */
     void (*evaluate)(const cr_call *call, const double *x, size_t rows, double *out, size_t pitch);
+    /* The stretch of x that it was made for, to draw it over. Sets nothing if it cannot tell. */
+    void (*span)(const cr_call *call, double *low, double *high);
 };
 
 typedef enum { CR_SCALAR, CR_BASIS, CR_AS_IS, CR_FACTOR, CR_OFFSET } cr_function_kind;

@@ -30,5 +30,10 @@ static void evaluate(const cr_call *call, const double *x, size_t rows, double *
     }
 }
 
+static void span(const cr_call *call, double *low, double *high) {
+    *low = 0;
+    *high = call->parameters[PERIOD];
+}
+
 const cr_basis cr_fourier = {
-    {{"period", NAN, 0, 0, false}, {"k", 1, 1, 500, true}}, prepare, NULL, evaluate};
+    {{"period", NAN, 0, 0, false}, {"k", 1, 1, 500, true}}, prepare, NULL, evaluate, span};

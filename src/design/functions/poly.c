@@ -44,5 +44,15 @@ static void evaluate(const cr_call *call, const double *x, size_t rows, double *
     }
 }
 
-const cr_basis cr_poly = {
-    {{"degree", 1, 1, CR_HIGHEST_DEGREE, true}, {"raw", 0, 0, 1, false}}, prepare, learn, evaluate};
+static void span(const cr_call *call, double *low, double *high) {
+    if (call->parameters[RAW]) return;
+    double mean = call->state[CENTRE] + call->state[STEPS], sd = call->state[STEPS + 1];
+    *low = mean - CR_EVEN_REACH * sd;
+    *high = mean + CR_EVEN_REACH * sd;
+}
+
+const cr_basis cr_poly = {{{"degree", 1, 1, CR_HIGHEST_DEGREE, true}, {"raw", 0, 0, 1, false}},
+                          prepare,
+                          learn,
+                          evaluate,
+                          span};

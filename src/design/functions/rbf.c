@@ -28,4 +28,9 @@ static void evaluate(const cr_call *call, const double *x, size_t rows, double *
         }
 }
 
-const cr_basis cr_rbf = {{{"k", NAN, 1, 1000, false}}, prepare, learn, evaluate};
+static void span(const cr_call *call, double *low, double *high) {
+    *low = call->state[FIRST_CENTRE] - (call->width == 1) * call->state[SPACING];
+    *high = call->state[FIRST_CENTRE] + fmax((double)call->width - 1, 1) * call->state[SPACING];
+}
+
+const cr_basis cr_rbf = {{{"k", NAN, 1, 1000, false}}, prepare, learn, evaluate, span};

@@ -28,4 +28,10 @@ static void evaluate(const cr_call *call, const double *x, size_t rows, double *
     for (size_t i = 0; i < rows; i++) out[i] = (x[i] - centre - mean) / sd;
 }
 
-const cr_basis cr_scale = {.prepare = prepare, .learn = learn, .evaluate = evaluate};
+static void span(const cr_call *call, double *low, double *high) {
+    double mean = call->state[CENTRE] + call->state[MEAN_FROM_CENTRE];
+    *low = mean - CR_EVEN_REACH * call->state[SD];
+    *high = mean + CR_EVEN_REACH * call->state[SD];
+}
+
+const cr_basis cr_scale = {.prepare = prepare, .learn = learn, .evaluate = evaluate, .span = span};

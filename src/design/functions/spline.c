@@ -173,8 +173,14 @@ static void evaluate_ns(const cr_call *call, const double *x, size_t rows, doubl
     }
 }
 
+static void span(const cr_call *call, double *low, double *high) {
+    *low = call->state[0];
+    *high = call->state[call->n_state - 1];
+}
+
 const cr_basis cr_bs = {{{"df", 0, 1, MOST_DF, false}, {"degree", CUBIC, 1, HIGHEST_DEGREE, false}},
                         prepare_bs,
                         learn,
-                        evaluate_bs};
-const cr_basis cr_ns = {{{"df", 1, 1, MOST_DF, false}}, prepare_ns, learn, evaluate_ns};
+                        evaluate_bs,
+                        span};
+const cr_basis cr_ns = {{{"df", 1, 1, MOST_DF, false}}, prepare_ns, learn, evaluate_ns, span};
