@@ -6,7 +6,13 @@
 
 typedef struct credo_result credo_result; /* Threads may share it through const. */
 
-typedef enum { CREDO_TEXT, CREDO_JSON, CREDO_HTML } credo_format;
+typedef enum {
+    CREDO_TEXT,
+    CREDO_JSON,
+    CREDO_HTML,   /* One self-contained page: the finding, the figures and the tables. */
+    CREDO_SVG,    /* The page's first figure; CREDO_EARG if it has none. */
+    CREDO_FIGURES /* The page's figures as JSON, to draw some other way. */
+} credo_format;
 
 typedef struct {
     size_t struct_size;

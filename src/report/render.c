@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "model/json_text.h"
 #include "model/result.h"
+#include "report/html/html.h"
 #include "report/text/views.h"
 
 #include <string.h>
@@ -49,7 +50,10 @@ static credo_status write_json(const credo_result *result, const credo_render_op
     return CREDO_OK;
 }
 
-static format_writer *const FORMATS[] = {[CREDO_TEXT] = write_text, [CREDO_JSON] = write_json};
+static format_writer *const FORMATS[] = {
+    [CREDO_TEXT] = write_text,  [CREDO_JSON] = write_json,          [CREDO_HTML] = cr_write_html,
+    [CREDO_SVG] = cr_write_svg, [CREDO_FIGURES] = cr_write_figures,
+};
 
 credo_status credo_result_write(const credo_result *result, const credo_render_options *opts,
                                 credo_writer to, credo_error *err) {

@@ -1,4 +1,5 @@
-/* Aligned text for a terminal. Whatever passes through here is made printable. */
+/* Headings, paragraphs and tables, for a terminal or as HTML. Whatever passes through here is made
+ * printable. */
 #ifndef CR_REPORT_TEXT_PAGE_H
 #define CR_REPORT_TEXT_PAGE_H
 
@@ -15,6 +16,22 @@ typedef struct {
     cr_buffer cells;
     const char *alignment;
 } cr_page;
+
+/* Places on a bar's axis, from 0 to 1. `zero` is NaN if the axis does not reach it. */
+typedef struct {
+    double lower, centre, upper, zero;
+} cr_bar;
+
+/* How a page is written; its format chooses. `bar` adds to `cells`, and the rest to `out`. */
+typedef struct {
+    void (*heading)(cr_page *page, const char *text);
+    void (*line)(cr_page *page, const char *text);
+    void (*gap)(cr_page *page);
+    void (*bar)(cr_page *page, cr_bar shares);
+    void (*table)(cr_page *page);
+} cr_medium;
+
+extern const cr_medium cr_terminal_medium, cr_html_medium;
 
 /* Each kind of result has one of these, listed in report/render.c. */
 typedef void cr_text_view(cr_page *page, const json_t *record);

@@ -1,0 +1,58 @@
+#include "report/figures/records.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+static const struct {
+    const char *kind;
+    cr_record_drawer *draw;
+} DRAWERS[] = {
+    {"linear", cr_draw_regression},
+    {"logistic", cr_draw_regression},
+    {"classifier", cr_draw_classifier},
+    {"select", cr_draw_select},
+    {"compare", cr_draw_compare},
+    {"path", cr_draw_path},
+    {"check", cr_draw_check},
+    {"classifier_check", cr_draw_classifier_check},
+    {"rate", cr_draw_rate},
+};
+
+void cr_draw_record(cr_gallery *gallery, const char *kind, const json_t *record) {
+    if (json_is_string(json_object_get(record, "by"))) {
+        cr_draw_groups(gallery, record);
+        return;
+    }
+    for (size_t i = 0; i < CR_COUNT(DRAWERS); i++)
+        if (strcmp(kind, DRAWERS[i].kind) == 0) DRAWERS[i].draw(gallery, record);
+}
+
+json_t *cr_result_figures(const credo_result *result) {
+    json_t *ready = json_object_get(result->record, "figures");
+    if (ready) return json_incref(ready);
+    cr_gallery gallery = cr_gallery_open();
+    cr_draw_record(&gallery, result->kind, result->record);
+    return cr_gallery_close(&gallery);
+}
+
+const char *cr_kind_of_check(const json_t *check) {
+    return json_object_get(check, "classes") ? "classifier_check" : "check";
+}
+
+const char *cr_outcome_name(const json_t *record, cr_arena *arena) {
+    const char *formula = cr_json_get_text(record, "formula");
+    const char *response = cr_json_get_text(record, "response");
+    int length = (int)strcspn(formula, "~");
+    while (length && formula[length - 1] == ' ') length--;
+    if (!*response) response = cr_arena_printf(arena, "%.*s", length, formula);
+    const json_t *classes = json_object_get(record, "classes");
+    if (response && classes)
+        response =
+            cr_arena_printf(arena, "the log odds of %s = %s", response, cr_text_at(classes, 1));
+    return response ? response : "";
+}
+
+bool cr_is_intercept(const json_t *coefficient) {
+    return strcmp(cr_json_get_text(coefficient, "name"), "(Intercept)") == 0;
+}
