@@ -36,7 +36,7 @@ const cli_option CLI_OPTIONS[] = {
      "write just these output columns"},
     {"keep", 0, CLI_ROWS, CLI_LIST, AT(predict.keep), "COLUMNS", NULL,
      "copy these input columns to the output"},
-    {"unseen", 0, CLI_ROWS, CLI_STRING, AT(predict.unseen), "WHAT", "error missing",
+    {"unseen", 0, CLI_ROWS | CLI_CHECK, CLI_STRING, AT(predict.unseen), "WHAT", "error missing",
      "what a new level gives: error (the default) or missing"},
     {"draws", 'n', CLI_SAMPLE, CLI_COUNT, AT(sample.draws), "N", NULL,
      "how many draws (default 1000)"},

@@ -143,7 +143,7 @@ static void link_options(cli_args *args) {
     args->predict.level = args->check.level = args->rate.level = args->level;
     args->sample.seed = args->prior.seed;
     args->sample.keep = args->predict.keep;
-    args->sample.unseen = args->predict.unseen;
+    args->sample.unseen = args->check.unseen = args->predict.unseen;
     args->check.top = args->select.top;
 }
 

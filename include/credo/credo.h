@@ -9,6 +9,7 @@
 #include <credo/about.h>
 #include <credo/base.h>
 #include <credo/choice.h>
+#include <credo/cluster.h>
 #include <credo/model.h>
 #include <credo/newton.h>
 #include <credo/online.h>

@@ -137,6 +137,7 @@ typedef struct {
     double level;
     bool new_rows; /* The model has not seen the table: score it as it is, not leave-one-out. */
     uint64_t top;  /* How many influential rows to list. */
+    const char *unseen; /* As in credo_predict_options: "missing" leaves such rows out. */
     const credo_run *run;
 } credo_check_options;
 

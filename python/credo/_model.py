@@ -149,15 +149,19 @@ class Model(Printable):
         new: bool | None = None,
         level: float | None = None,
         top: int | None = None,
+        unseen: Unseen | None = None,
         threads: int | None = None,
     ) -> Result:
         """The leave-one-out score and coverage, lack of fit, and the `top` influential rows.
 
-        Pass `new=True` for rows that the model has not seen.
+        Pass `new=True` for rows that the model has not seen; `unseen="missing"` then leaves
+        out those with a new level.
         """
         table = as_table(data)
         return Result(
-            _core.check(self._handle, table, new=new, level=level, top=top, threads=threads)
+            _core.check(
+                self._handle, table, new=new, level=level, top=top, unseen=unseen, threads=threads
+            )
         )
 
     def update(

@@ -83,7 +83,7 @@ bool py_begin(py_call *call, const char *signature, PyObject *const *args, Py_ss
     call->predict.level = call->check.level = call->rate.level = call->level;
     call->sample.seed = call->prior.seed;
     call->sample.keep = call->predict.keep;
-    call->sample.unseen = call->predict.unseen;
+    call->sample.unseen = call->check.unseen = call->predict.unseen;
     call->check.top = call->select.top;
     return true;
 }

@@ -197,6 +197,7 @@ static credo_status run(checking *self, credo_table *table, int workers, cr_aren
                                    .run = found->options.run},
                         .visit = visit};
     CR_TRY(prepare(self, workers, arena, err));
+    CR_TRY(cr_choose_unseen(found->options.unseen, &scan.drop_unseen, err));
     CR_TRY(cr_model_scan(found->model, table, &scan, &found->totals, err));
     cr_ranking_settle(&found->ranking);
     double rows = 0;

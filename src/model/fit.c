@@ -1,6 +1,6 @@
 /* The ways to a new model: from rows, from a model and more rows, and from models. */
 #include "base/error.h"
-#include "model/model.h"
+#include "model/cluster.h"
 
 static credo_status check_forget(double *forget, credo_error *err) {
     if (*forget == 0) *forget = 1;
@@ -31,7 +31,9 @@ static credo_status tidy(credo_model *model, credo_error *err) {
 static credo_status add_rows(credo_model *model, const credo_model *previous, credo_table *table,
                              double forget, const credo_run *run, credo_error *err) {
     cr_scan_totals totals = {0};
-    CR_TRY(model->family->store->learn(model, previous, table, forget, run, &totals, err));
+    CR_TRY(cr_is_sharded(table)
+               ? cr_learn_from_shards(model, previous, table, forget, run, err)
+               : model->family->store->learn(model, previous, table, forget, run, &totals, err));
     model->rows_dropped += totals.rows_dropped;
     if (totals.rows_dropped > totals.rows_read / 2) {
         model->culprits = cr_arena_string(&model->arena, totals.culprits);

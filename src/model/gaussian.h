@@ -27,9 +27,9 @@ void cr_gaussian_estimates(const cr_group *group, double level, cr_estimate *out
 const cr_curve *cr_gaussian_curve(const cr_group *group, double *spread);
 void cr_gaussian_draw(const cr_group *group, cr_random *random, double *scratch, cr_draw *out);
 extern const cr_prediction cr_gaussian_prediction;
-__attribute__((weak)) credo_status cr_gaussian_check(const credo_model *model, credo_table *table,
-                                                     const credo_check_options *opts,
-                                                     credo_result **out, credo_error *err);
+credo_status cr_gaussian_check(const credo_model *model, credo_table *table,
+                               const credo_check_options *opts, credo_result **out,
+                               credo_error *err);
 
 /* A fit arranged for predicting rows. It lives in `arena`. */
 typedef struct cr_forecaster cr_forecaster;
