@@ -314,9 +314,9 @@ def test_same_bits_for_any_threads_memory_or_pipe(cli):
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_wide_arrays(isa, order):
     rng = np.random.default_rng(0)
-    x = np.asarray(rng.normal(size=(3001, 85)) + 100, order=order)
+    x = np.asarray(rng.normal(size=(3001, 205)) + 100, order=order)
     g, o, w = rng.integers(0, 3, 3001), rng.normal(size=3001), rng.uniform(1, 2, 3001)
-    y = toss(rng, (x - 100) @ rng.normal(0, 0.2, 85) + g + o - 1)
+    y = toss(rng, (x - 100) @ rng.normal(0, 0.1, 205) + g + o - 1)
     x[0, 5] = np.nan
     data = {f"x{j}": column for j, column in enumerate(x.T)}
     formula = f"y ~ {' + '.join(data)} + factor(g) + offset(o)"

@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* From this many columns, several gradients cost less than the Hessians that they save. */
-enum { HEAD_START_COLUMNS = 80, GRADIENT_BATCH_ROWS = 256 };
+enum { HEAD_START_COLUMNS = 200, GRADIENT_BATCH_ROWS = 256 };
 
 typedef struct {
     const cr_search *search;
