@@ -256,6 +256,13 @@ def test_held_out_scores_follow_from_the_predictions(cli, family, classes):
     assert "Accuracy" in cli.text("check", "m", asked, "--new")
 
 
+def test_check_can_skip_unseen_levels(cli):
+    cli.text("fit", "y ~ g", cli.table(g=list("ppqq"), y=list("abab")), "--family=naive", "-o", "m")
+    new = cli.table("new.csv", g=list("pzq"), y=list("aab"))
+    assert "level 'z'" in cli.error("check", "m", new, "--new")
+    assert cli.json("check", "m", new, "--new", "--unseen", "missing")["rows"] == 2
+
+
 @pytest.mark.parametrize(
     ("formula", "options", "message"),
     [

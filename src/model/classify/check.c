@@ -240,6 +240,7 @@ static credo_status run(checking *self, credo_table *table, const credo_check_op
                                    .workers = cr_workers(opts->run),
                                    .run = opts->run},
                         .visit = visit};
+    CR_TRY(cr_choose_unseen(opts->unseen, &scan.drop_unseen, err));
     double *fitted = CR_NEW(arena, double, self->n_classes);
     CR_TRY(prepare(self, scan.blocks.workers, arena, err));
     CR_TRY(cr_model_scan(self->model, table, &scan, &totals, err));
