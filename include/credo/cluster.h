@@ -9,18 +9,23 @@
 
 #include <credo/newton.h>
 
+/** Which of a table's columns are needed. */
+typedef struct {
+    const bool *flags;
+    size_t count; /* The table's columns. */
+} credo_needed;
+
 typedef struct {
     size_t struct_size;
     /* Has each shard answer with credo_shard_answer(), and writes to `to` what credo_shard_add()
-     * makes of all the answers. `used` has a flag for each column; the shards can leave out the
-     * others. It is called on the calling thread. */
-    credo_status (*ask)(void *context, credo_bytes question, const bool *used, credo_writer to,
+     * makes of all the answers. It is called on the calling thread. */
+    credo_status (*ask)(void *context, credo_bytes question, credo_needed columns, credo_writer to,
                         credo_error *err);
     void *context;
 } credo_cluster;
 
-/** `outline` gives the names and types of the shards' columns, and needs no rows. It must outlive
- *  the table. */
+/** `outline` gives the names and types of the shards' columns: a few of their rows will do, or an
+ *  Arrow stream of none. It must outlive the table. */
 CREDO_API credo_status credo_table_from_shards(credo_table *outline, const credo_cluster *cluster,
                                                credo_table **out, credo_error *err);
 
@@ -33,8 +38,8 @@ CREDO_API credo_status credo_shard_answer(credo_bytes question, credo_table *sha
 CREDO_API credo_status credo_shard_add(credo_bytes question, const credo_bytes *answers,
                                        size_t count, credo_writer to, credo_error *err);
 
-/** Sets a flag for each of the table's columns: whether credo_predict() reads it. */
+/** Writes a byte for each of the table's columns: 1 if credo_predict() reads it, else 0. */
 CREDO_API credo_status credo_prediction_columns(const credo_model *model, const credo_table *table,
-                                                bool *used, credo_error *err);
+                                                credo_writer to, credo_error *err);
 
 #endif

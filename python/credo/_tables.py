@@ -53,6 +53,10 @@ def as_table(data: Data) -> _core.Table:
         return _from_pandas(data)
     if _is_instance(data, "pandas", "Series"):
         return _from_mapping(data.to_dict())  # One row.
+    if _is_instance(data, "pyspark.sql", "DataFrame"):
+        from ._cluster import sharded_table
+
+        return sharded_table(data)
     if isinstance(data, Csv):
         return _from_csv(data)
     items = data if isinstance(data, list | tuple) else [data]

@@ -87,6 +87,7 @@ bool py_result(PyObject *object, const credo_result **out);
 
 /* tables.c */
 bool py_table(PyObject *object, credo_table **out);
+PyObject *py_wrap_table(credo_table *table, PyObject *kept); /* Takes it over; holds `kept`. */
 
 /* columns.c: a dict of a memory sink's columns. It takes over the sink in the same way. */
 PyObject *py_columns(bool ok, credo_sink *sink);
@@ -95,6 +96,6 @@ PyObject *py_columns(bool ok, credo_sink *sink);
 bool py_add_errors(PyObject *module);
 bool py_add_columns(PyObject *module);
 bool py_add_online(PyObject *module);
-extern PyMethodDef py_table_functions[], py_calls[];
+extern PyMethodDef py_table_functions[], py_cluster_functions[], py_calls[];
 
 #endif

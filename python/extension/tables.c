@@ -51,6 +51,15 @@ static PyObject *wrap(bool ok, source *self) {
     return capsule;
 }
 
+PyObject *py_wrap_table(credo_table *table, PyObject *kept) {
+    source *made = new_source(0);
+    if (made)
+        made->table = table;
+    else
+        credo_table_free(table);
+    return wrap(made && py_borrow(&made->keeper, Py_NewRef(kept)), made);
+}
+
 bool py_table(PyObject *object, credo_table **out) {
     const source *self = PyCapsule_GetPointer(object, TABLE);
     *out = self ? self->table : NULL;

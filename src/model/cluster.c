@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "model/classify/families.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 static const credo_load_options READ_UNSOLVED = {sizeof READ_UNSOLVED, .summary_only = true};
 static const credo_update_options MERGE_UNSOLVED = {sizeof MERGE_UNSOLVED, .summary_only = true};
@@ -212,10 +212,14 @@ credo_status credo_shard_add(credo_bytes question, const credo_bytes *answers, s
 }
 
 credo_status credo_prediction_columns(const credo_model *model, const credo_table *table,
-                                      bool *used, credo_error *err) {
+                                      credo_writer to, credo_error *err) {
     const cr_design_info *about = cr_design_about(model->design);
-    memset(used, 0, table->columns.count * sizeof *used);
+    bool *used = calloc(table->columns.count + 1, sizeof *used);
+    if (!used) return cr_no_memory(err);
     /* Predictions do without the weights if the table lacks them. */
     if (about->weights) cr_mark_columns(table, (credo_strings){&about->weights, 1}, used, NULL);
-    return cr_mark_columns(table, about->inputs, used, err);
+    credo_status status = cr_mark_columns(table, about->inputs, used, err);
+    if (status == CREDO_OK) status = to.write(to.context, used, table->columns.count, err);
+    free(used);
+    return status;
 }

@@ -130,8 +130,9 @@ credo_status cr_ask_shards(const credo_table *table, cr_topic topic, cr_question
     credo_status status =
         used && !bytes.failed ? cr_mark_columns(table, columns, used, err) : cr_no_memory(err);
     if (status == CREDO_OK)
-        status = cluster->ask(cluster->context, cr_bytes_of(&bytes), used, cr_buffer_writer(answer),
-                              err);
+        status =
+            cluster->ask(cluster->context, cr_bytes_of(&bytes),
+                         (credo_needed){used, table->columns.count}, cr_buffer_writer(answer), err);
     free(used);
     cr_buffer_free(&bytes);
     return status;
