@@ -18,6 +18,7 @@ enum {
     SHORTEST_CHUNK = 8192, /* Committing a summary costs about what 200 rows do. */
     LONG_CHUNK = 1 << 17,
     FEW_CHUNKS = 64,
+    WORTH_SHARING = 1 << 20, /* Cells. */
 };
 
 typedef struct {
@@ -53,6 +54,7 @@ cr_slicing cr_slice(const credo_table *table, const cr_scan *scan, size_t n_read
     if (table->rows > 0) {
         /* A few chunks share out evenly only if they are alike and their number is round. */
         size_t chunks = divide_up(rows, chunk);
+        if (chunks == 1 && rows >= 2 * batch && rows * width >= WORTH_SHARING) chunks = 2;
         while (chunks < FEW_CHUNKS && chunks & (chunks - 1)) chunks++;
         chunk = round_up(divide_up(rows, chunks));
     }
