@@ -53,6 +53,7 @@ static void put_man(void) {
           "usage.\n.SH ENVIRONMENT\n"
           ".TP\n.B CREDO_ISA\nCaps the kernels at avx512, avx2 or base.\n"
           ".TP\n.B OMP_NUM_THREADS\nCaps the default number of threads.\n"
+          ".TP\n.B CREDO_ROW_MEGABYTES\nMemory for the rows of a logistic fit (1024).\n"
           ".TP\n.B NO_COLOR\nGives plain text on a terminal.\n"
           ".TP\n.B TMPDIR\nWhere a pipe is kept when it must be read twice.\n",
           stdout);
