@@ -150,3 +150,15 @@ def test_draws_with_noise_follow_the_predictive_t(cli, d6):
     )
     scale = (4.26373271 - 3.5) / stats.t.ppf(0.975, 4)
     assert stats.kstest(draws, stats.t(4, 3.5, scale).cdf).pvalue > 1e-3
+
+
+def test_draws_at_a_row_that_breaks_an_alias_spread_as_predictions_do(cli):
+    a = np.arange(12.0)
+    data = cli.table(y=a + np.sin(a), won=[0, 1, 0, 0, 1, 0, 1, 0, 1, 1, 0, 1], a=a, b=2 * a)
+    new = cli.table("new.csv", a=[3, 3], b=[6, 7])
+    for fit in (["y ~ a + b"], ["won ~ a + b", "--family", "logistic"]):
+        cli.text("fit", *fit, data, "-o", "m")
+        expected = cli.columns("predict", "m", new, "--interval", "mean", "--level", 0.8)
+        draws = np.array(list(cli.columns("sample", "m", new, "-n", 20000).values()))
+        inside = (draws > expected["lower"]) & (draws < expected["upper"])
+        assert inside.mean(axis=0) == pytest.approx([0.8, 0.8], abs=0.01)

@@ -36,6 +36,9 @@ typedef struct cr_forecaster cr_forecaster;
 credo_status cr_forecaster_create(const cr_group *group, bool scales, cr_arena *arena,
                                   const cr_forecaster **out, size_t *scratch, credo_error *err);
 
+/* Whether a row lacks a relation among the columns that all the fitted rows had. */
+bool cr_breaks_an_alias(const cr_forecaster *self, const cr_rows *rows, size_t row);
+
 /* As cr_predictor_run(), but with the offset, and wider for a row that breaks an alias. */
 void cr_forecast(const cr_forecaster *forecaster, const cr_rows *rows, double *scratch,
                  double *mean, double *scale2);

@@ -32,7 +32,7 @@ credo_status cr_forecaster_create(const cr_group *group, bool scales, cr_arena *
     return CREDO_OK;
 }
 
-static bool breaks_an_alias(const cr_forecaster *self, const cr_rows *rows, size_t row) {
+bool cr_breaks_an_alias(const cr_forecaster *self, const cr_rows *rows, size_t row) {
     const cr_posterior *posterior = self->fit->posterior;
     const cr_layout *layout = rows->layout;
     for (size_t k = 0; k < posterior->aliases.count; k++) {
@@ -62,7 +62,7 @@ void cr_forecast(const cr_forecaster *forecaster, const cr_rows *rows, double *s
     cr_predictor_run(forecaster->predictor, rows, scratch, mean, scale2);
     for (size_t row = 0; rows->offset && row < rows->rows; row++) mean[row] += rows->offset[row];
     for (size_t row = 0; scale2 && posterior->aliases.count && row < rows->rows; row++)
-        if (breaks_an_alias(forecaster, rows, row)) scale2[row] += posterior->response_scale2;
+        if (cr_breaks_an_alias(forecaster, rows, row)) scale2[row] += posterior->response_scale2;
 }
 
 typedef enum { MEAN, SD, LOWER, UPPER, SD_NOISE, SD_MODEL } quantity;

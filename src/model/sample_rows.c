@@ -2,6 +2,7 @@
  * reads, and the workers share each batch in slices that are written as they are ready. */
 #include "base/error.h"
 #include "base/threads.h"
+#include "model/classify/families.h"
 #include "model/rows.h"
 #include "model/sample.h"
 
@@ -11,7 +12,7 @@
 
 enum { CELLS_PER_SLICE = 1 << 15, MOST_DRAWS = 1000 * 1000 };
 static const size_t NO_GROUP = SIZE_MAX;
-static const uint64_t NOISE_STREAMS = UINT64_C(1) << 63;
+static const uint64_t NOISE_STREAMS = UINT64_C(1) << 63, ALIAS_STREAMS = UINT64_C(3) << 62;
 
 typedef struct {
     size_t column;
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
     size_t group, first_entry, n_entries;
     double offset, weight; /* A weight of 0 is the average. */
+    bool breaks_alias;
 } staged_row;
 
 typedef struct {
@@ -28,6 +30,7 @@ typedef struct {
     double *slopes; /* A row of draws for each column. */
     double *levels; /* With the dense columns at `centre`, and the others at zero. */
     double *noise_sds;
+    double *unknown_effects; /* What each curve gains in the rows that break an alias. */
     double *centre;
     double mean_weight;
     double *scratch, *values;
@@ -40,6 +43,7 @@ typedef struct {
     credo_sink *sink;
     int n_workers;
     worker_space *workers;
+    const cr_forecaster **forecasters; /* By group; NULL for one without aliases. */
     size_t slice_rows;
     const cr_batch *batch;
     uint64_t rows_before;
@@ -47,6 +51,11 @@ typedef struct {
     entry *entries;
     size_t row_capacity, entry_capacity, n_entries;
 } sampling;
+
+static const cr_gaussian_fit *linear_fit(const credo_model *model, size_t group) {
+    const cr_group *fitted = &model->groups[group];
+    return model->family->classes ? cr_logistic_log_odds(fitted) : fitted->fit;
+}
 
 static credo_status begin_block(void *context, int worker, cr_block *block, credo_error *err) {
     (void)worker;
@@ -75,9 +84,13 @@ static credo_status stage_rows(void *context, int worker, size_t group, const cr
             if (rows->sparse[j].columns[row] != CR_GAP)
                 self->entries[self->n_entries++] = (entry){(size_t)rows->sparse[j].columns[row],
                                                            cr_at(rows->sparse[j].values, row)};
-        self->rows[cr_output_row(rows, row)] = (staged_row){group, first, self->n_entries - first,
-                                                            rows->offset ? rows->offset[row] : 0,
-                                                            rows->weights ? rows->weights[row] : 0};
+        self->rows[cr_output_row(rows, row)] = (staged_row){
+            group,
+            first,
+            self->n_entries - first,
+            rows->offset ? rows->offset[row] : 0,
+            rows->weights ? rows->weights[row] : 0,
+            self->forecasters[group] && cr_breaks_an_alias(self->forecasters[group], rows, row)};
     }
     return CREDO_OK;
 }
@@ -85,6 +98,8 @@ static credo_status stage_rows(void *context, int worker, size_t group, const cr
 static void draw_group(const sampling *self, worker_space *own, size_t group) {
     const cr_layout *layout = self->model->groups[group].layout;
     size_t draws = self->options->draws;
+    const cr_posterior *posterior = linear_fit(self->model, group)->posterior;
+    cr_random random = cr_random_stream(self->options->seed, ALIAS_STREAMS | group);
     own->group = group;
     for (size_t k = 0; k < draws; k++) {
         cr_draw draw = {.slopes = own->scratch};
@@ -97,6 +112,11 @@ static void draw_group(const sampling *self, worker_space *own, size_t group) {
         own->levels[k] = draw.level;
         own->noise_sds[k] = draw.noise_sd;
         own->mean_weight = draw.mean_weight;
+        if (!self->forecasters[group]) continue;
+        /* As in predictions it is a t, whose scale follows that of the noise. */
+        double stretch = draw.noise_sd / sqrt(posterior->noise_scale2);
+        own->unknown_effects[k] = (isfinite(stretch) ? stretch : 1) *
+                                  sqrt(posterior->response_scale2) * cr_random_normal(&random);
     }
 }
 
@@ -111,6 +131,7 @@ static void draw_row(const sampling *self, worker_space *own, size_t index,
     }
     if (own->group != row->group) draw_group(self, own, row->group);
     for (size_t k = 0; k < draws; k++) values[k] = own->levels[k] + row->offset;
+    for (size_t k = 0; row->breaks_alias && k < draws; k++) values[k] += own->unknown_effects[k];
     for (size_t i = 0; i < row->n_entries; i++) {
         entry term = self->entries[row->first_entry + i];
         const double *slopes = own->slopes + term.column * draws;
@@ -175,6 +196,7 @@ static credo_status make_workers(sampling *self, cr_arena *arena, credo_error *e
                               .slopes = CR_NEW(arena, double, p *draws),
                               .levels = CR_NEW(arena, double, draws),
                               .noise_sds = CR_NEW(arena, double, draws),
+                              .unknown_effects = CR_NEW(arena, double, draws),
                               .centre = CR_NEW(arena, double, p),
                               .scratch = CR_NEW(arena, double, 3 * p),
                               .values = CR_NEW(arena, double, self->slice_rows *draws),
@@ -185,6 +207,19 @@ static credo_status make_workers(sampling *self, cr_arena *arena, credo_error *e
     return arena->failed ? cr_no_memory(err) : CREDO_OK;
 }
 
+static credo_status watch_aliases(sampling *self, cr_arena *arena, credo_error *err) {
+    const credo_model *model = self->model;
+    self->forecasters = CR_NEW(arena, const cr_forecaster *, model->n_groups);
+    if (!self->forecasters) return cr_no_memory(err);
+    for (size_t i = 0; i < model->n_groups; i++) {
+        if (!model->groups[i].fit || !linear_fit(model, i)->posterior->aliases.count) continue;
+        cr_group linear = {.layout = model->groups[i].layout, .fit = linear_fit(model, i)};
+        CR_TRY(
+            cr_forecaster_create(&linear, false, arena, &self->forecasters[i], &(size_t){0}, err));
+    }
+    return CREDO_OK;
+}
+
 static credo_status run(sampling *self, credo_table *table, cr_arena *arena, credo_error *err) {
     const credo_sample_options *options = self->options;
     cr_row_scan scan = {
@@ -193,6 +228,7 @@ static credo_status run(sampling *self, credo_table *table, cr_arena *arena, cre
         .visit = stage_rows};
     CR_TRY(cr_choose_unseen(options->unseen, &scan.drop_unseen, err));
     CR_TRY(make_workers(self, arena, err));
+    CR_TRY(watch_aliases(self, arena, err));
     cr_field *fields = CR_NEW(arena, cr_field, options->draws);
     for (size_t k = 0; fields && k < options->draws; k++)
         fields[k].name = cr_arena_printf(arena, "draw_%zu", k + 1);
