@@ -46,7 +46,7 @@ enum {
     CLI_TOP = 1 << 12,     /* --top */
     CLI_PATH = 1 << 13,    /* --ridge --penalty */
     CLI_CHECK = 1 << 14,   /* --new */
-    CLI_RATE = 1 << 15,    /* --prior (repeated) --next --trials */
+    CLI_RATE = 1 << 15,    /* --prior (repeated) --next --trials --counts */
     CLI_HTML = 1 << 16,    /* --html */
     CLI_SHARD = 1 << 17,   /* --summary-only */
 };

@@ -55,6 +55,8 @@ const cli_option CLI_OPTIONS[] = {
     {"next", 0, CLI_RATE, CLI_COUNT, AT(rate.next), "N", NULL, "forecast the next N trials"},
     {"trials", 0, CLI_RATE, CLI_STRING, AT(rate.trials), "COLUMN", NULL,
      "each row is a total, out of this many trials"},
+    {"counts", 0, CLI_RATE, CLI_STRING, AT(rate.counts), "COLUMN", NULL,
+     "how many times each row is repeated"},
     {"level", 0, CLI_LEVEL, CLI_POSITIVE, AT(level), "P", NULL,
      "the probability inside intervals (default 0.95)"},
     {"html", 0, CLI_HTML, CLI_STRING, AT(html), "FILE", NULL, "also write a page with figures"},

@@ -78,3 +78,16 @@ def test_long_numbers_stay_apart_as_names(cli):
 )
 def test_refusals_name_the_cause(cli, formula, won, options, words):
     assert words in cli.error("rate", formula, cli.table(won=won, n=[5] * 3), *options)
+
+
+def test_counts_repeat_rows(cli):
+    path = cli.table(won=[1, 0, 1, 0, 1], arm=list("aabbb"), n=[3, 7, 5, 0, None], of=[2] * 5)
+    assert counts(cli.json("rate", "won ~ arm", path, "--counts", "n")) == [
+        ("a", 3, 10),
+        ("b", 5, 5),
+    ]
+    totals = cli.json("rate", "won ~ arm", path, "--counts", "n", "--trials", "of")
+    assert counts(totals) == [("a", 3, 20), ("b", 5, 10)]
+    for bad in (-1, 0.5):
+        path = cli.table(won=[1, 0], n=[2, bad])
+        assert "line 3" in cli.error("rate", "won ~ 1", path, "--counts", "n", status=1)

@@ -17,6 +17,7 @@ typedef struct {
     double level;
     uint64_t next;      /* Forecast this many more trials. */
     const char *trials; /* With a table: each row is a total, out of this column. */
+    const char *counts; /* With a table: how many times each row is repeated. */
     bool figures;       /* Add the curves that the HTML page draws. */
     const credo_run *run;
 } credo_rate_options;

@@ -17,6 +17,7 @@ def rate(
     level: float | None = None,
     next: int | None = None,
     trials: str | None = None,
+    counts: str | None = None,
     threads: int | None = None,
     **named: Arm,
 ) -> Result:
@@ -34,8 +35,10 @@ def rate(
         level: The probability inside intervals.
         next: Forecast this many more trials.
         trials: With data: each row is a total, out of this column.
+        counts: With data: each row is repeated as often as this column says.
     """
-    options = {"priors": prior, "level": level, "next": next, "trials": trials, "threads": threads}
+    options: dict[str, Any] = {"priors": prior, "level": level, "next": next, "threads": threads}
+    options |= {"trials": trials, "counts": counts}
     if arms and isinstance(arms[0], str) and "~" in arms[0]:
         data = [*arms[1:], *([named.pop("data")] if "data" in named else [])]
         if len(data) != 1 or named:

@@ -80,6 +80,7 @@ bool py_begin(py_call *call, const char *signature, PyObject *const *args, Py_ss
     /* Several structs have these; options.c sets one of each. */
     call->update.summary_only = call->load.summary_only = call->fit.summary_only;
     call->update.forget = call->fit.forget;
+    call->rate.counts = call->fit.counts;
     call->predict.level = call->check.level = call->rate.level = call->level;
     call->sample.seed = call->prior.seed;
     call->sample.keep = call->predict.keep;

@@ -122,9 +122,9 @@ credo_status credo_rate(const credo_arm *arms, size_t count, const credo_rate_op
     *out = NULL;
     credo_rate_options options = CR_OPTIONS(credo_rate_options, opts);
     CR_TRY(cr_interval_level(&options.level, err));
-    if (options.trials)
-        return cr_fail(err, CREDO_EARG,
-                       "--trials names a column, so it needs a formula and a table");
+    if (options.trials || options.counts)
+        return cr_fail(err, CREDO_EARG, "%s names a column, so it needs a formula and a table",
+                       options.trials ? "--trials" : "--counts");
     if (options.next > (uint64_t)MOST_TRIALS)
         return cr_fail(err, CREDO_EARG, "--next can forecast at most %g trials", MOST_TRIALS);
     if (!options.priors.count) options.priors = (credo_strings){&DEFAULT_PRIOR, 1};

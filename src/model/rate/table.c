@@ -29,9 +29,9 @@ typedef struct {
     cr_arena arena;
     cr_rate_formula formula;
     cr_outcome outcome;
-    const char *trials;
+    const char *trials, *repeats; /* Columns, or NULL. */
     cr_levels *arms;
-    cr_request requests[3]; /* The response, then the trials and the arm where there are any. */
+    cr_request requests[4]; /* The response, then the trials, repeats and arm if there are any. */
     size_t n_requests;
     tally *tallies; /* One for each worker. */
     int workers;
@@ -54,21 +54,26 @@ static credo_status count_row(const counter *self, tally *mine, const cr_cells *
     int32_t arm = self->formula.arm ? cells[self->n_requests - 1].codes[row] : 0, kind = 0;
     double successes = self->trials ? cr_at(cells[0].numbers, row) : 0;
     double trials = self->trials ? cr_at(cells[1].numbers, row) : 0;
-    if (arm == CR_GAP ||
+    double repeats = self->repeats ? cr_at(cells[self->trials ? 2 : 1].numbers, row) : 1;
+    if (arm == CR_GAP || isnan(repeats) ||
         (self->trials ? isnan(successes) || isnan(trials) : cells[0].codes[row] == CR_GAP)) {
         mine->dropped++;
         return CREDO_OK;
     }
+    if (repeats < 0 || repeats != floor(repeats) || isinf(repeats))
+        return cr_fail(err, CREDO_EDATA,
+                       "--counts takes whole numbers from 0 up, but '%.200s' holds %.16g",
+                       self->repeats, repeats);
     if (!CR_RESERVE(mine->counts, mine->counts_capacity, (size_t)arm + 1)) return cr_no_memory(err);
     count *total = &mine->counts[arm];
     total->rows++;
     if (self->trials) {
-        total->of_kind[0] += trials - successes;
-        total->of_kind[1] += successes;
+        total->of_kind[0] += repeats * (trials - successes);
+        total->of_kind[1] += repeats * successes;
         return cr_check_counts(successes, trials, err);
     }
     CR_TRY(kind_of(self, mine, cells[0].codes[row], &kind, err));
-    total->of_kind[kind]++;
+    total->of_kind[kind] += repeats;
     return CREDO_OK;
 }
 
@@ -104,6 +109,7 @@ static credo_status count_rows(counter *self, credo_table *table, const credo_ru
     CR_TRY(
         request(self, table, formula->response, self->trials ? NULL : self->outcome.written, err));
     if (self->trials) CR_TRY(request(self, table, self->trials, NULL, err));
+    if (self->repeats) CR_TRY(request(self, table, self->repeats, NULL, err));
     if (formula->arm) CR_TRY(request(self, table, formula->arm, self->arms, err));
     cr_scan scan = {.requests = self->requests,
                     .n_requests = self->n_requests,
@@ -193,8 +199,9 @@ credo_status credo_rate_table(const char *formula, credo_table *table,
                               credo_error *err) {
     *out = NULL;
     credo_rate_options options = CR_OPTIONS(credo_rate_options, opts);
-    counter self = {.trials = options.trials, .workers = cr_workers(options.run)};
-    options.trials = NULL;
+    counter self = {
+        .trials = options.trials, .repeats = options.counts, .workers = cr_workers(options.run)};
+    options.trials = options.counts = NULL;
     credo_status status = cr_rate_formula_parse(formula, &self.arena, &self.formula, err);
     if (status == CREDO_OK) status = count_rows(&self, table, options.run, err);
     if (status == CREDO_OK) status = answer(&self, formula, table, &options, out, err);
