@@ -285,3 +285,13 @@ def test_forgetting_keeps_the_prior(cli):
 )
 def test_a_bad_prior_is_refused(cli, d6, options, message):
     assert message in cli.error("fit", "y ~ x", d6, *options.split(), status=2)
+
+
+def test_a_fit_without_an_intercept_has_no_bayes_factor_against_one(cli, d6):
+    for prior in ("flat", "g", "ridge"):
+        assert cli.json("fit", "y ~ 0 + x", d6, "--prior", prior)["log_bayes_factor"] is None
+
+
+def test_a_column_that_is_left_out_shows_no_interval(cli, d6):
+    lines = cli.text("fit", "y ~ x + I(2*x)", d6).splitlines()
+    assert next(line for line in lines if line.startswith("I(")).split()[-5:] == list("0----")

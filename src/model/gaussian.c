@@ -104,19 +104,22 @@ static credo_status describe(const cr_group *group, double level, cr_arena *aren
     cr_estimate *estimates = CR_NEW(arena, cr_estimate, layout->p + 1), noise;
     if (arena->failed) return cr_no_memory(err);
     posterior->methods->estimates(posterior, level, estimates, &noise);
+    /* It is against the intercept alone, whose flat prior must be in both models to cancel. */
+    double log_bayes_factor =
+        layout->intercept ? cr_posterior_log_bayes_factor(posterior, &regression) : NAN;
     json_t *coefficients = json_array();
     for (size_t j = !layout->intercept; j <= layout->p; j++)
         cr_json_append(&coefficients,
                        cr_estimate_record(cr_coefficient_name(layout, j), &estimates[j]));
-    cr_json_extend(
-        record,
-        json_pack("{s{ss} so so so s{so so so} so so so}", "prior", "name", posterior->prior, "df",
-                  cr_json_count(posterior->df), "aliased", alias_names(layout, &posterior->aliases),
-                  "coefficients", coefficients, "noise_sd", "mean", cr_json_number(noise.mean),
-                  "lower", cr_json_number(noise.lower), "upper", cr_json_number(noise.upper),
-                  "log_evidence", cr_json_number(posterior->log_evidence), "log_bayes_factor",
-                  cr_json_number(cr_posterior_log_bayes_factor(posterior, &regression)),
-                  "least_squares", least_squares_record(layout, regression.least_squares)));
+    cr_json_extend(record,
+                   json_pack("{s{ss} so so so s{so so so} so so so}", "prior", "name",
+                             posterior->prior, "df", cr_json_count(posterior->df), "aliased",
+                             alias_names(layout, &posterior->aliases), "coefficients", coefficients,
+                             "noise_sd", "mean", cr_json_number(noise.mean), "lower",
+                             cr_json_number(noise.lower), "upper", cr_json_number(noise.upper),
+                             "log_evidence", cr_json_number(posterior->log_evidence),
+                             "log_bayes_factor", cr_json_number(log_bayes_factor), "least_squares",
+                             least_squares_record(layout, regression.least_squares)));
     if (strcmp(posterior->prior, "flat") == 0)
         cr_json_set(record, "bayes_factor_prior", json_string("jzs"));
     if (*record && posterior->methods->describe) posterior->methods->describe(posterior, record);

@@ -87,6 +87,10 @@ void cr_page_coefficients(cr_page *page, const json_t *coefficients, double leve
         double spread = (upper - lower) / 4;
         cr_page_cell(page, "%s", cr_json_get_text(row, "name"));
         cr_page_cell(page, "%s", cr_show_within(mean, spread).text);
+        if (cr_json_get(row, "sd") == 0) { /* Left out, or fitted exactly: it has no interval. */
+            for (int cell = 0; cell < 5; cell++) cr_page_cell(page, "%s", cell < 4 ? "-" : "");
+            continue;
+        }
         cr_page_cell(page, "%s", cr_show(cr_json_get(row, "sd")).text);
         cr_page_cell(page, "%s", cr_show_within(lower, spread).text);
         cr_page_cell(page, "%s", cr_show_within(upper, spread).text);
