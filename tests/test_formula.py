@@ -217,3 +217,20 @@ def test_a_value_that_cannot_be_computed_stops_a_fit_and_empties_a_prediction(cl
         True,
         False,
     ]
+
+
+def test_a_power_may_be_written_with_two_stars(cli, d6):
+    stars, caret = (cli.json("fit", f"y ~ I(-x{power}2 * 3)", d6) for power in ("**", "^"))
+    assert stars["coefficients"] == caret["coefficients"]
+
+
+def test_a_power_that_crosses_nothing_is_pointed_out(cli, d6):
+    assert "I(x^2)" in cli.json("fit", "y ~ x + x^2", d6)["notes"][0]
+    assert cli.json("fit", "y ~ (x + log(x))^2", d6)["notes"] == []
+
+
+def test_bands_of_numbers_are_levels(cli):
+    path = cli.table(age=["<25", "25-35", ">35"] * 4, y=np.arange(12))
+    names = [c["name"] for c in cli.json("fit", "y ~ age", path)["coefficients"]]
+    assert names == ["(Intercept)", "age[<25]", "age[>35]"]
+    assert "25-35" in cli.error("fit", "y ~ age", cli.table(age=[20, "25-35", 31, 40], y=range(4)))

@@ -45,6 +45,8 @@ def from_series(name: str, series: Any) -> Column:
     """A pandas column, by way of NumPy alone."""
     dtype = series.dtype
     if dtype.name == "category":
+        if dtype.categories.dtype.kind == "b":
+            return _from_distinct(name, series.array.codes, dtype.categories.tolist())
         return _from_codes(series.array.codes, dtype.categories.tolist())
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return from_array(name, series.to_numpy())

@@ -49,7 +49,8 @@ credo_status cr_fail_unknown(credo_error *err, const char *what, const char *nam
                        nearest);
     cr_buffer list = {0};
     for (size_t i = 0; i < known.count && i < MOST_LISTED; i++)
-        cr_buffer_printf(&list, "%s%.60s", i ? ", " : "", known.items[i]);
+        if (*known.items[i])
+            cr_buffer_printf(&list, "%s%.60s", list.size ? ", " : "", known.items[i]);
     if (known.count > MOST_LISTED)
         cr_buffer_printf(&list, " and %zu more", known.count - MOST_LISTED);
     credo_fail(err, CREDO_EARG, "unknown %s '%.200s'; choose from %s", what, name,

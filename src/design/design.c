@@ -91,7 +91,7 @@ static void add_note(cr_design *design, const char **notes, const char *what, cr
 }
 
 static credo_status describe(cr_design *design, credo_error *err) {
-    enum { PREDICTS = 1, AS_NUMBER = 2, N_NOTES = 2 };
+    enum { PREDICTS = 1, AS_NUMBER = 2, N_NOTES = 3 };
     cr_design_info *info = &design->info;
     size_t n_inputs = design->input_keys.count, n_dates = 0;
     uint8_t *uses = CR_NEW(&design->arena, uint8_t, n_inputs);
@@ -120,6 +120,8 @@ static credo_status describe(cr_design *design, credo_error *err) {
     add_note(design, notes, "left out of '.' as labels", design->labels);
     add_note(design, notes, "dates are taken as days since 1970-01-01",
              (credo_strings){dates, n_dates});
+    if (design->idle_power)
+        notes[info->notes.count++] = "^ crosses terms, so x^2 is only x; for a power write I(x^2)";
     info->response = design->variables[design->response].name;
     info->response_link = link_of(&design->variables[design->response]);
     info->has_offset = design->formulas[0].offsets.count > 0;

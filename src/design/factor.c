@@ -70,21 +70,27 @@ static int compare_entries(const void *left, const void *right) {
     return order ? order : (a->name.size > shared) - (b->name.size > shared);
 }
 
+/* Infinity for a word, which comes after the numbers. */
+static double number_of(cr_text name) {
+    const char *end = name.data + name.size;
+    double number = 0;
+    return cr_parse_double(name.data, end, &number) == end && !isnan(number) ? number : INFINITY;
+}
+
 bool cr_factor_sort(const cr_factor *factor, int32_t *codes, size_t count) {
     if (count < 2) return true;
     sort_entry *entries = calloc(count, sizeof *entries);
     if (!entries) return false;
-    bool all_truth = true;
+    bool all_truth = true, all_numbers = true;
     for (size_t i = 0; i < count; i++) {
         cr_text name = cr_factor_name(factor, codes[i]);
-        double number = 0;
-        const char *end = name.data + name.size;
-        if (factor->type == CR_NUMBER &&
-            (cr_parse_double(name.data, end, &number) != end || isnan(number)))
-            number = INFINITY; /* Words come after the numbers. */
-        entries[i] = (sort_entry){number, name, codes[i]};
+        entries[i] = (sort_entry){number_of(name), name, codes[i]};
         all_truth = all_truth && folded_word(factor, name) != CR_OTHER_WORD;
+        all_numbers = all_numbers && isfinite(entries[i].number);
     }
+    /* A data frame's categories 8, 10 and 12 are text, and are ordered as they are in a file. */
+    for (size_t i = 0; factor->type != CR_NUMBER && !all_numbers && i < count; i++)
+        entries[i].number = 0;
     /* "no" comes before "Yes", or a model of the second class would change its sign. */
     for (size_t i = 0; all_truth && i < count; i++)
         entries[i].number = cr_truth_word_of(entries[i].name);

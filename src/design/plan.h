@@ -99,7 +99,8 @@ struct cr_design {
     bool has_dot;
     credo_strings dot, labels; /* What `.` stands for, and what it left out. */
     cr_node *dot_nodes;
-    bool no_rows; /* No scan with the response has found a usable row. */
+    bool idle_power; /* Such as x^2, which is only x. */
+    bool no_rows;    /* No scan with the response has found a usable row. */
 
     size_t effort;
     cr_formula *formulas;

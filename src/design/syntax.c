@@ -102,6 +102,7 @@ static bool accept(parser *p, char c) {
 
 static cr_operator peek_operator(parser *p) {
     char c = peek(p);
+    if (c == '*' && p->text[p->at + 1] == '*') return CR_POWER; /* As in R and Python. */
     for (cr_operator op = 0; op < CR_NO_OPERATOR; op++) {
         const char *text = operators[op].text;
         if (c == text[0] && !strncmp(p->text + p->at, text, strlen(text))) return op;
@@ -220,7 +221,7 @@ static credo_status parse_chain(parser *p, int precedence, cr_node **left) {
     *left = chain;
     CR_TRY(adopt(p, chain, last));
     for (cr_operator op; operators[op = peek_operator(p)].precedence == precedence;) {
-        p->at += strlen(operators[op].text);
+        p->at += op == CR_POWER && peek(p) == '*' ? 2 : strlen(operators[op].text);
         CR_TRY(parse(p, op == CR_POWER ? POWER : precedence + 1, &last->next));
         last = last->next;
         last->joint = op;

@@ -115,6 +115,7 @@ static credo_status raise_to(algebra *a, const cr_node *power, term_list *list) 
     if (power->kind != CR_NODE_NUMBER || power->number < 1 || power->number != rint(power->number))
         return cr_fail_at(power, a->err,
                           "^ crosses terms, and needs a whole number; for a power write I(x^0.5)");
+    a->design->idle_power |= list->count == 1 && power->number > 1;
     term_list base = {0};
     credo_status status = append(a, &base, *list);
     for (int order = 1; status == CREDO_OK && order < fmin(power->number, CR_MOST_ORDER + 1);

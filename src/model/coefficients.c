@@ -79,7 +79,7 @@ credo_status credo_coefficients(const credo_model *model, double level, credo_si
     CR_TRY(cr_require_solved(model, err));
     CR_TRY(cr_interval_level(&level, err));
     if (!model->family->estimates)
-        return cr_fail(err, CREDO_EARG, "a %s model has no coefficients", model->family->name);
+        return cr_fail(err, CREDO_EARG, "the family '%s' has no coefficients", model->family->name);
     cr_arena arena = {0};
     credo_status status =
         put_coefficients(&(coefficient_table){.model = model, .level = level}, &arena, to, err);

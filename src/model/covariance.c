@@ -39,7 +39,7 @@ static credo_status put_covariance(const credo_model *model, cr_arena *arena, cr
 credo_status credo_covariance(const credo_model *model, credo_sink *to, credo_error *err) {
     CR_TRY(cr_require_solved(model, err));
     if (!model->family->curve)
-        return cr_fail(err, CREDO_EARG, "a %s model has no coefficients", model->family->name);
+        return cr_fail(err, CREDO_EARG, "the family '%s' has no coefficients", model->family->name);
     if (model->groups->name)
         return cr_fail(err, CREDO_EARG, "a model with groups has no single covariance; use sample");
     cr_arena arena = {0};

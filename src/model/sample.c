@@ -152,9 +152,10 @@ credo_status credo_sample(const credo_model *model, credo_table *table,
     if (!options.draws) options.draws = DEFAULT_DRAWS;
     CR_TRY(cr_require_solved(model, err));
     if (!model->family->draw)
-        return cr_fail(err, CREDO_EARG,
-                       "a %s model has no coefficients to draw; predict gives its probabilities",
-                       model->family->name);
+        return cr_fail(
+            err, CREDO_EARG,
+            "the family '%s' has no coefficients to draw; predict gives its probabilities",
+            model->family->name);
     if (options.draws >> DRAW_BITS)
         return cr_fail(err, CREDO_EARG, "the limit is 2^%d draws", DRAW_BITS);
     if (table) return cr_sample_rows(model, table, &options, to, err);

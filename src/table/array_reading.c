@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { STRIP = 512, SMALL_NUMBERS = 128, PROFILED_ROWS = 1000, NOT_LOOKED_UP = -2 };
+enum { STRIP = 512, SMALL_NUMBERS = 128, NOT_LOOKED_UP = -2 };
+enum { PROFILED_ROWS = 1000, SEARCHED_ROWS = 1 << 20, FEW_NUMBERS = 10 };
 
 static size_t strip_length(size_t at, size_t rows) { return rows - at < STRIP ? rows - at : STRIP; }
 
@@ -22,9 +23,10 @@ static credo_status refuse(cr_array_reading *reading, size_t row, cr_text cell, 
     reading->failed_row = row;
     return cr_fail(err, CREDO_EDATA, "column '%s' holds '%.*s', which is not %s", reading->name,
                    (int)(cell.size < 60 ? cell.size : 60), cell.data,
-                   as == CR_READ_TRUTH   ? "TRUE/FALSE, yes/no or 1/0"
-                   : as == CR_READ_DATES ? "a date"
-                                         : "a number");
+                   as == CR_READ_TRUTH ? "TRUE/FALSE, yes/no or 1/0"
+                   : as == CR_READ_DATES
+                       ? "a date"
+                       : "a number; correct it, or use factor() if it holds categories");
 }
 
 /* The dictionary's row for each of at most STRIP rows, or CR_GAP. */
@@ -132,19 +134,19 @@ static cr_level_key key_of(cr_text text) {
     return key;
 }
 
-/* The code of one value of an array that is no dictionary's index. `row` is the place to blame. */
+/* The code of one value of an array that is no dictionary's index. */
 static credo_status code_at(cr_array_reading *reading, const cr_array *values, size_t entry,
-                            size_t row, int32_t *code, credo_error *err) {
+                            int32_t *code, credo_error *err) {
     char room[CR_CELL_CHARS];
     cr_text name = trimmed(cr_array_text(values, entry, room));
     *code = CR_GAP;
     if (!name.size) return CREDO_OK;
-    if (reading->request->as == CR_READ_NUMERIC_LEVELS && values->type != CR_NUMBER) {
-        double value;
-        CR_TRY(number_at(reading, values, entry, row, &value, err));
+    double value;
+    /* As in a file, a word or an integer too long for a double is a level as it is written. */
+    if (reading->request->as == CR_READ_NUMERIC_LEVELS && values->type != CR_NUMBER &&
+        parse(CR_READ_NUMBERS, name, &value) && !cr_cell_is_long_integer(name, value))
         return isnan(value) ? CREDO_OK
                             : cr_levels_add_number(reading->request->levels, value, code, err);
-    }
     cr_level_key key = key_of(name);
     const cr_level_key *known = cr_level_cache_find(&reading->known, &key);
     if (known) return *code = known->code, CREDO_OK;
@@ -161,7 +163,7 @@ static credo_status code_number(cr_array_reading *reading, const cr_array *array
     memcpy(&key.tail, long_integer ? cr_array_item(array, row) : (char *)&value, sizeof key.tail);
     const cr_level_key *known = cr_level_cache_find(&reading->known, &key);
     if (known) return *code = known->code, CREDO_OK;
-    CR_TRY(code_at(reading, array, row, row, code, err));
+    CR_TRY(code_at(reading, array, row, code, err));
     cr_level_cache_add(&reading->known, key, *code);
     return CREDO_OK;
 }
@@ -197,7 +199,7 @@ static credo_status code_dictionary(cr_array_reading *reading, const cr_array *a
         bool early = entry >= 0 && entry < (int64_t)CR_COUNT(codes);
         out[i] = early ? codes[entry] : entry == CR_GAP ? CR_GAP : NOT_LOOKED_UP;
         if (out[i] != NOT_LOOKED_UP) continue;
-        CR_TRY(code_at(reading, array->dictionary, (size_t)entry, first + i, &out[i], err));
+        CR_TRY(code_at(reading, array->dictionary, (size_t)entry, &out[i], err));
         if (early) codes[entry] = out[i];
     }
     return CREDO_OK;
@@ -208,12 +210,42 @@ credo_status cr_array_read_codes(cr_array_reading *reading, const cr_array *arra
     if (array->dictionary) return code_dictionary(reading, array, first, rows, out, err);
     if (!cr_array_has_text(array) && array->storage != CR_WIDE_INTEGER)
         return code_numbers(reading, array, first, rows, out, err);
-    for (size_t i = 0; i < rows; i++)
-        CR_TRY(code_at(reading, array, first + i, first + i, &out[i], err));
+    for (size_t i = 0; i < rows; i++) CR_TRY(code_at(reading, array, first + i, &out[i], err));
     return CREDO_OK;
 }
 
 void cr_array_reading_free(cr_array_reading *reading) { cr_level_cache_free(&reading->known); }
+
+static size_t count_numbers(const cr_levels *levels) {
+    size_t numbers = 0;
+    for (int32_t code = 0; (size_t)code < cr_levels_count(levels); code++)
+        numbers += cr_cell_number(cr_levels_name(levels, code), CR_DECIMAL_POINT, &(double){0}) ==
+                   CR_IS_NUMBER;
+    return numbers;
+}
+
+static bool is_mostly_numbers(const cr_levels *levels) {
+    size_t numbers = count_numbers(levels);
+    return numbers > FEW_NUMBERS && 5 * numbers >= 4 * cr_levels_count(levels);
+}
+
+/* One stray word makes a data frame's reader keep a column of numbers as text. It is taken for
+ * numbers, as in a file, so that the scan reports the word. */
+static credo_status profile_text(cr_array_reading *reading, const cr_array *array, size_t rows,
+                                 cr_column_profile *out, credo_error *err) {
+    const cr_levels *levels = reading->request->levels;
+    int32_t codes[PROFILED_ROWS];
+    size_t filled = 0, first = rows < PROFILED_ROWS ? rows : PROFILED_ROWS;
+    CR_TRY(cr_array_read_codes(reading, array, 0, first, codes, err));
+    for (size_t i = 0; i < first; i++) filled += codes[i] != CR_GAP;
+    out->mostly_distinct = 2 * cr_levels_count(levels) > filled;
+    if (!is_mostly_numbers(levels)) return CREDO_OK;
+    for (size_t at = first; at < rows && at < SEARCHED_ROWS; at += STRIP)
+        CR_TRY(cr_array_read_codes(reading, array, at, strip_length(at, rows), codes, err));
+    if (count_numbers(levels) < cr_levels_count(levels) && is_mostly_numbers(levels))
+        *out = (cr_column_profile){.type = CR_NUMBER, .has_words = true};
+    return CREDO_OK;
+}
 
 credo_status cr_array_profile(const cr_array *array, const char *name, size_t rows,
                               cr_column_profile *out, credo_error *err) {
@@ -222,12 +254,7 @@ credo_status cr_array_profile(const cr_array *array, const char *name, size_t ro
     cr_request request = {.as = CR_READ_LEVELS, .levels = cr_levels_create()};
     if (!request.levels) return cr_no_memory(err);
     cr_array_reading reading = {.request = &request, .name = name};
-    int32_t codes[PROFILED_ROWS];
-    size_t filled = 0;
-    if (rows > PROFILED_ROWS) rows = PROFILED_ROWS;
-    credo_status status = cr_array_read_codes(&reading, array, 0, rows, codes, err);
-    for (size_t i = 0; status == CREDO_OK && i < rows; i++) filled += codes[i] != CR_GAP;
-    out->mostly_distinct = 2 * cr_levels_count(request.levels) > filled;
+    credo_status status = profile_text(&reading, array, rows, out, err);
     cr_array_reading_free(&reading);
     cr_levels_free(request.levels);
     return status;

@@ -260,3 +260,35 @@ print(*credo.fit("y ~ g", frame).predict(frame).to_pandas()["mean"].round(9))
 """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed == "2.0 6.0 nan 2.0 6.0\n"
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, dict])
+def test_a_stray_word_does_not_turn_numbers_into_levels(frame):
+    x = np.arange(3000) % 40 / 4
+    y, cells = 2 * x + np.sin(np.arange(3000)), [str(value) for value in x]
+    stray = frame({"y": y, "x": [*cells[:2500], "oops", *cells[2501:]]})
+    with pytest.raises(ValueError, match=r"row 2501: column 'x' holds 'oops'.*factor"):
+        credo.fit("y ~ x", stray)
+    assert len(credo.fit("y ~ factor(x)", stray).coefficients()["name"]) == 41
+    gap = credo.fit("y ~ x", frame({"y": y, "x": ["?", *cells[1:]]}))
+    assert gap.coefficients()["mean"] == pytest.approx(np.polyfit(x[1:], y[1:], 1)[::-1])
+
+
+def test_categories_have_the_levels_that_they_have_in_a_file(tmp_path):
+    frame = pd.DataFrame({"g": [8, 10, 12] * 4, "flag": [True, False] * 6, "y": np.arange(12) ** 2})
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    model = credo.fit("y ~ g + flag", frame.astype({"g": "category", "flag": "category"}))
+    assert list(model.coefficients()["name"]) == ["(Intercept)", "g[10]", "g[12]", "flag[TRUE]"]
+    expected = credo.fit("y ~ factor(g) + flag", frame).predict(frame)["mean"]
+    assert model.predict(tmp_path / "rows.csv")["mean"] == pytest.approx(expected)
+
+
+def test_long_identifiers_written_as_text_stay_apart():
+    ids = np.array([2**53, 2**53 + 1] * 3)
+    model = credo.fit("y ~ factor(id)", {"id": ids, "y": [1, 11, 2, 12, 3, 13]})
+    assert model.predict({"id": ids[:2].astype(str)})["mean"] == pytest.approx([2, 12])
+
+
+def test_rates_take_a_table_of_frequencies():
+    result = credo.rate("won ~ 1", {"won": [True, False], "n": [6, 4]}, counts="n")
+    assert result["priors"] == credo.rate(all=(6, 10))["priors"]

@@ -223,6 +223,11 @@ bool cr_cell_truth(cr_text cell, bool yes_no, double *value) {
            cr_equal_ignoring_case(cell, BY_LENGTH[cell.size]);
 }
 
+bool cr_cell_is_long_integer(cr_text cell, double value) {
+    return fabs(value) >= 0x1p53 && !memchr(cell.data, 'e', cell.size) &&
+           !memchr(cell.data, 'E', cell.size);
+}
+
 bool cr_cell_is_total(cr_text cell) {
     static const char *const LABELS[] = {"total", "total:", "totals", "grand total", "sum"};
     return is_listed(cell, LABELS, CR_COUNT(LABELS), true);
@@ -282,6 +287,7 @@ cr_likeness cr_cell_likeness(cr_text cell) {
     take_while(&rest, is_in_number);
     if (!memchr(shape, '9', (size_t)(rest.data - shape))) return CR_LIKE_WORD;
     if (strspn(rest.data, "$)-") == rest.size) return CR_LIKE_AMOUNT;
+    if (rest.data[0] == '-' && strchr(rest.data, '9')) return CR_LIKE_BAND;
     return rest.data[0] == 'a' && strspn(rest.data, "a/") == rest.size ? CR_LIKE_MEASURE
                                                                        : CR_LIKE_WORD;
 }

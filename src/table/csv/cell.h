@@ -35,6 +35,9 @@ typedef enum {
 
 cr_number_verdict cr_cell_number(cr_text cell, cr_decimal decimal, double *value);
 
+/* Past 2^53, neighbouring identifiers are one double, so as levels they keep their digits. */
+bool cr_cell_is_long_integer(cr_text cell, double value);
+
 /* What a cell shows of the decimal mark: 1.5 and 1,234.5 a point, 1.234 a likely one. */
 cr_decimal cr_cell_decimal(cr_text cell);
 
@@ -53,6 +56,7 @@ typedef enum {
     CR_LIKE_GAP,     /* -, None, #DIV/0! */
     CR_LIKE_AMOUNT,  /* 12%, $5, (3.5), <0.1 */
     CR_LIKE_MEASURE, /* 5 kg, but also 1st */
+    CR_LIKE_BAND,    /* 25-29, $10-$20 */
     CR_LIKE_DATE,    /* 1/2/11, 2 Jan 2011, 12:30 */
 } cr_likeness;
 

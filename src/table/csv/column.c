@@ -143,9 +143,8 @@ static credo_status look_up_number(task *job, size_t row, int32_t *code, credo_e
     double value;
     *code = CR_GAP;
     if (read_gap(job, cell, &value)) return CREDO_OK;
-    /* Past 2^53, neighbouring identifiers are one double, so they keep their digits. */
     if (cr_cell_number(cell, job->decimal, &value) != CR_IS_NUMBER || isinf(value) ||
-        (fabs(value) >= 0x1p53 && !memchr(cell.data, 'e', cell.size)))
+        cr_cell_is_long_integer(cell, value))
         return look_up_level(job, row, code, err);
     drop_gap_numbers(settings, &value, 1);
     job->row = row;

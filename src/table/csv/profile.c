@@ -16,9 +16,9 @@ enum {
 typedef struct {
     size_t column;
     size_t numbers, dates, booleans, words;
-    size_t odd_values;         /* Among the numbers: 12%, 1/2/11. */
-    size_t odd_gaps, measures; /* Among the words. */
-    bool fractions;            /* Among the measures. */
+    size_t odd_values;                /* Among the numbers: 12%, 1/2/11. */
+    size_t odd_gaps, measures, bands; /* Among the words. */
+    bool fractions;                   /* Among the measures. */
     cr_levels *different_values, *different_words;
 } tally;
 
@@ -52,6 +52,7 @@ static credo_status count_cell(tally *count, cr_text cell, credo_error *err) {
     }
     count->words++;
     count->odd_gaps += like == CR_LIKE_GAP;
+    count->bands += like == CR_LIKE_BAND;
     count->measures += like == CR_LIKE_MEASURE;
     if (like == CR_LIKE_MEASURE &&
         (memchr(cell.data, '.', cell.size) || memchr(cell.data, ',', cell.size)))
@@ -80,7 +81,8 @@ static cr_column_profile judge(const tally *count) {
     bool strays = words <= MANY_WORDS ? values >= count->words - count->odd_gaps ||
                                             different(count->different_values) > words
                                       : values >= 9 * (count->words - count->measures);
-    if (values && strays) return numeric;
+    bool banded = count->bands && count->odd_values == values; /* <25, 25-35, >35 */
+    if (values && strays && !banded) return numeric;
     size_t filled = count->words + values + count->booleans;
     return (cr_column_profile){.type = CR_TEXT, .mostly_distinct = 2 * (words + values) > filled};
 }
