@@ -35,6 +35,7 @@ def loopback_cluster(settings=None):
             "spark.executorEnv.PYTHONPATH": str(Path(credo.__file__).absolute().parent.parent),
             **(settings or {}),
         }
+        _stop_java()
         with mock.patch.dict(os.environ, environment):
             session = SparkSession.builder.config(map=settings).getOrCreate()
             try:
@@ -45,8 +46,10 @@ def loopback_cluster(settings=None):
 
 
 def _stop_java():
-    """PySpark would keep the driver's JVM, with these settings, for the next session."""
+    """PySpark would keep the driver's JVM, with one session's settings, for the next."""
     gateway = pyspark.SparkContext._gateway
+    if gateway is None:
+        return
     pyspark.SparkContext._gateway = pyspark.SparkContext._jvm = None
     gateway.shutdown()
     gateway.proc.stdin.close()

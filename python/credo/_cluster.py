@@ -74,7 +74,7 @@ class Shards:
 
     def _through_spark(self, question: bytes, places: list[int], schema: pa.Schema) -> RDD[Answer]:
         def answer(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            named = (batch.rename_columns(schema.names) for batch in batches)
+            named = (pa.record_batch(batch.columns, schema.names) for batch in batches)
             found = _answer(question, schema, named)
             row = (found, None) if isinstance(found, bytes) else (b"", str(found))
             cells = pa.array(row[:1], pa.binary()), pa.array(row[1:], pa.string())

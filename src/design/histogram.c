@@ -7,9 +7,9 @@
 
 enum {
     MOST_VALUES = 1 << 18,
-    MOST_BINS = 1 << 17,
+    MOST_BINS = 1 << 16,
     MOST_HELD = 2 * MOST_VALUES,
-    DIGIT_BITS = 11,
+    DIGIT_BITS = 12,
     DIGITS = 1 << DIGIT_BITS
 };
 
@@ -25,6 +25,7 @@ static bool sort_bins(const cr_histogram *histogram) {
     size_t count = histogram->count;
     cr_bin *spare = calloc(count, sizeof *spare), *from = histogram->bins, *to = spare;
     if (!spare) return false;
+    cr_advise_huge(spare, count * sizeof *spare);
     for (unsigned shift = histogram->shift; shift < 64; shift += DIGIT_BITS) {
         uint32_t places[DIGITS + 1] = {0};
         for (size_t i = 0; i < count; i++) places[(key_of(&from[i]) >> shift) % DIGITS + 1]++;

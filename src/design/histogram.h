@@ -1,6 +1,6 @@
 /* Counts of values in bounded memory, which depend on the values alone and not on their order or on
  * how they were split. Up to 262,144 different values each has a bin. Beyond that a bin holds those
- * that share their leading bits, with as many bits as leave at most 131,072 bins. */
+ * that share their leading bits, with as many bits as leave at most 65,536 bins. */
 #ifndef CR_DESIGN_HISTOGRAM_H
 #define CR_DESIGN_HISTOGRAM_H
 

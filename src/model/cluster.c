@@ -34,17 +34,27 @@ static credo_status summarise(const json_t *about, credo_table *shard, const cre
     CR_TRY(cr_design_from_json(json_object_get(about, "design"), &model->design, err));
     CR_TRY(family->store->learn(model, NULL, shard, 1, run, &totals, err));
     model->rows_dropped = totals.rows_dropped;
-    return CREDO_OK;
+    if (totals.rows_dropped > totals.rows_read / 2)
+        model->culprits = cr_arena_printf(&model->arena, "%s in one shard", totals.culprits);
+    return model->arena.failed ? cr_no_memory(err) : CREDO_OK;
+}
+
+/* One tidy summary, which blames the gaps that the first of them does. */
+static credo_status write_sum(credo_model *const *models, size_t count, cr_buffer *out,
+                              credo_error *err) {
+    credo_model *sum;
+    CR_TRY(credo_merge((const credo_model *const *)models, count, &MERGE_UNSOLVED, &sum, err));
+    for (size_t i = 0; i < count && !sum->culprits; i++) sum->culprits = models[i]->culprits;
+    credo_status status = credo_model_write(sum, cr_buffer_writer(out), err);
+    credo_model_free(sum);
+    return status;
 }
 
 static credo_status answer_summary(cr_question question, credo_table *shard, const credo_run *run,
                                    cr_buffer *out, credo_error *err) {
-    credo_model *model = NULL, *tidy = NULL;
+    credo_model *model = NULL;
     credo_status status = summarise(question.about, shard, run, &model, err);
-    if (status == CREDO_OK)
-        status = credo_merge((const credo_model *[]){model}, 1, &MERGE_UNSOLVED, &tidy, err);
-    if (status == CREDO_OK) status = credo_model_write(tidy, cr_buffer_writer(out), err);
-    credo_model_free(tidy);
+    if (status == CREDO_OK) status = write_sum(&model, 1, out, err);
     credo_model_free(model);
     return status;
 }
@@ -53,16 +63,12 @@ static credo_status add_summaries(cr_question question, const credo_bytes *answe
                                   cr_buffer *out, credo_error *err) {
     (void)question;
     cr_arena arena = {0};
-    credo_model **models = CR_NEW(&arena, credo_model *, count), *total = NULL;
+    credo_model **models = CR_NEW(&arena, credo_model *, count);
     credo_status status = models ? CREDO_OK : cr_no_memory(err);
     for (size_t i = 0; status == CREDO_OK && i < count; i++)
         status = read_unsolved(answers[i], &models[i], err);
-    if (status == CREDO_OK)
-        status =
-            credo_merge((const credo_model *const *)models, count, &MERGE_UNSOLVED, &total, err);
-    if (status == CREDO_OK) status = credo_model_write(total, cr_buffer_writer(out), err);
+    if (status == CREDO_OK) status = write_sum(models, count, out, err);
     for (size_t i = 0; models && i < count; i++) credo_model_free(models[i]);
-    credo_model_free(total);
     cr_arena_free(&arena);
     return status;
 }
@@ -150,6 +156,9 @@ static credo_status gather(credo_model *model, const credo_model *previous,
                        "a logistic model cannot be updated from a cluster; fit all the rows again");
     CR_TRY(ask_for_summary(model, table, out, err));
     model->rows_dropped += (*out)->rows_dropped;
+    if ((double)(*out)->rows_dropped > model->family->store->rows((*out)->state, CR_ANY_PART))
+        model->culprits = cr_arena_string(&model->arena, (*out)->culprits);
+    if (model->arena.failed) return cr_no_memory(err);
     (*out)->prior = model->prior;
     if (previous) return merge_into(out, previous, err);
     if (!logistic || model->summary_only || !cr_model_has_rows(*out)) return CREDO_OK;

@@ -117,6 +117,12 @@ def test_terms_learn_from_all_the_rows(frame, files, table):
     assert_same_fit("y ~ ns(x, 5) + rbf(w, 3)", files, table)
 
 
+def test_knots_agree_where_there_are_too_many_values_to_keep(spark):
+    frame = spark.range(0, 900_000, 1, 3).selectExpr("sqrt(id) as x", "sqrt(id) % 400 as y")
+    x = np.sqrt(np.arange(900_000))
+    assert_same_fit("y ~ ns(x, 5)", frame, {"x": x, "y": x % 400})
+
+
 def test_groups_even_one_too_small_to_fit(files, table):
     assert_same_fit("y ~ x", files, table, by="town")
 
@@ -186,6 +192,8 @@ def test_errors_read_as_they_do_on_one_machine(frame, files):
         assert "\n" not in str(caught.value)
     with pytest.raises(ValueError, match="there are no rows"):
         credo.spark.fit("y ~ poly(x, 2) + g", frame.limit(0))
+    with pytest.raises(ValueError, match=r"all \d+ have a gap .* the gaps are in g \("):
+        credo.spark.fit("y ~ x + g", frame.where("g is null"))
     with pytest.raises(ValueError, match="no order"):
         credo.spark.fit("y ~ x", frame, forget=0.9)
     with pytest.raises(ValueError, match="on a cluster"):
@@ -247,7 +255,7 @@ def test_other_types_and_a_filter_that_needs_another_query(spark, tmp_path):
 
 
 def assert_same_columns(predicted, expected):
-    found = predicted.toArrow().sort_by("x")
+    found = pa.Table.from_pylist([row.asDict() for row in predicted.collect()]).sort_by("x")
     for name, cells in expected.items():
         gaps = [cell is None or cell != cell for cell in cells]
         assert any(gaps)
