@@ -58,6 +58,12 @@ class Model(Printable):
     def _result(self) -> _core.ResultHandle:
         return _core.describe(self._handle)
 
+    def _illustrated(self) -> _core.ResultHandle:
+        return _core.report(self._handle, None)
+
+    def _repr_html_(self) -> str | None:
+        return super()._repr_html_() if self.solved else None
+
     def __repr__(self) -> str:
         if self.solved:
             return super().__repr__()
@@ -162,6 +168,24 @@ class Model(Printable):
             _core.check(
                 self._handle, table, new=new, level=level, top=top, unseen=unseen, threads=threads
             )
+        )
+
+    def report(
+        self,
+        data: Data | None = None,
+        *,
+        new: bool | None = None,
+        level: float | None = None,
+        top: int | None = None,
+        threads: int | None = None,
+    ) -> Result:
+        """The summary with its figures, for `plot()` or `to_html()`.
+
+        With `data` it also has `check()` of them, and draws a sample of the rows.
+        """
+        table = None if data is None else as_table(data)
+        return Result(
+            _core.report(self._handle, table, new=new, level=level, top=top, threads=threads)
         )
 
     def update(

@@ -1,5 +1,7 @@
 """Rates and A/B tests."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, TypeAlias
@@ -9,6 +11,23 @@ from ._result import Result
 from ._tables import Names, as_table
 
 Arm: TypeAlias = str | Sequence[float]
+
+
+class Rates(Result):
+    """Its densities take time, so they wait until a figure needs them."""
+
+    def _illustrated(self) -> _core.ResultHandle:
+        arms = self["priors"][0]["arms"]
+        return _core.rate(
+            tuple((arm["name"], arm["successes"], arm["trials"]) for arm in arms),
+            priors=[prior["prior"] for prior in self["priors"]],
+            level=self["level"],
+            next=next(
+                (p["arms"][0]["next"]["trials"] for p in self["priors"] if "next" in p["arms"][0]),
+                None,
+            ),
+            figures=True,
+        )
 
 
 def rate(
@@ -43,7 +62,7 @@ def rate(
         data = [*arms[1:], *([named.pop("data")] if "data" in named else [])]
         if len(data) != 1 or named:
             raise TypeError("a formula goes with one table and no other arms")
-        return Result(_core.rate_table(arms[0], as_table(data[0]), **options))
+        return Rates(_core.rate_table(arms[0], as_table(data[0]), **options))
     if len(arms) == 2 and all(isinstance(count, Real) for count in arms):
         arms = (arms,)
     pairs: list[tuple[str | None, Arm]] = []
@@ -52,8 +71,8 @@ def rate(
             [(str(k), v) for k, v in arm.items()] if isinstance(arm, Mapping) else [(None, arm)]
         )
     if any(isinstance(arm, str) for _, arm in pairs):
-        return Result(_core.rate_text([_spell(name, arm) for name, arm in pairs], **options))
-    return Result(_core.rate(tuple((name, *_counts(arm)) for name, arm in pairs), **options))
+        return Rates(_core.rate_text([_spell(name, arm) for name, arm in pairs], **options))
+    return Rates(_core.rate(tuple((name, *_counts(arm)) for name, arm in pairs), **options))
 
 
 def _counts(arm: Any) -> tuple[float, float]:

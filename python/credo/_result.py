@@ -9,13 +9,17 @@ from typing import Any
 
 from . import _core
 from ._columns import Columns, as_arrays
+from ._pictures import Pictured
 
 
-class Printable:
+class Printable(Pictured):
     """The ways to show a result. A model has them too, through its summary."""
 
     def _result(self) -> _core.ResultHandle:
         raise NotImplementedError
+
+    def _illustrated(self) -> _core.ResultHandle:
+        return self._result()
 
     def to_json(self) -> str:
         """What the command prints with --json."""

@@ -28,6 +28,7 @@ CALL(path_rows, "r>", credo_path_rows(c.result, c.sink, err))
 
 CALL(describe, "m", credo_describe(c.model, c.level, &c.new_result, err))
 CALL(check, "mt", credo_check(c.model, c.table, &c.check, &c.new_result, err))
+CALL(report, "mT", credo_report(c.model, c.table, &c.check, &c.new_result, err))
 CALL(compare, "St", credo_compare(c.texts, c.table, &c.compare, &c.new_result, err))
 CALL(path, "st", credo_path(c.text, c.table, &c.path, &c.new_result, err))
 CALL(rate, "A", credo_rate(c.items, c.count, &c.rate, &c.new_result, err))
@@ -49,9 +50,11 @@ FUNCTION(write_result) {
     if (!py_begin(&c, "rs", args, n_args, keywords) ||
         !py_borrow(&c, text = PyByteArray_FromStringAndSize(NULL, 0)))
         return py_end(&c, NULL);
-    c.render.format = strcmp(c.text, "json") == 0   ? CREDO_JSON
-                      : strcmp(c.text, "html") == 0 ? CREDO_HTML
-                                                    : CREDO_TEXT;
+    c.render.format = strcmp(c.text, "json") == 0      ? CREDO_JSON
+                      : strcmp(c.text, "html") == 0    ? CREDO_HTML
+                      : strcmp(c.text, "svg") == 0     ? CREDO_SVG
+                      : strcmp(c.text, "figures") == 0 ? CREDO_FIGURES
+                                                       : CREDO_TEXT;
     bool ok =
         py_check(credo_result_write(c.result, &c.render, py_writer(text), &c.error), &c.error);
     return py_end(&c, ok ? PyUnicode_FromEncodedObject(text, "utf-8", "replace") : NULL);
@@ -99,6 +102,7 @@ PyMethodDef py_calls[] = {METHOD("fit", fit, NULL),
                           METHOD("path_rows", path_rows, NULL),
                           METHOD("describe", describe, NULL),
                           METHOD("check", check, NULL),
+                          METHOD("report", report, NULL),
                           METHOD("compare", compare, NULL),
                           METHOD("path", path, NULL),
                           METHOD("rate", rate, NULL),

@@ -45,6 +45,7 @@ static const struct {
     {"penalty", PENALTY, AT(penalty)},
     {"priors", STRINGS, AT(rate.priors)},
     {"next", COUNT, AT(rate.next)},
+    {"figures", FLAG, AT(rate.figures)},
     {"trials", STRING, AT(rate.trials)},
     {"sep", STRING, AT(csv.separator)},
     {"decimal", STRING, AT(csv.decimal)},

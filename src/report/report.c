@@ -5,17 +5,24 @@
 
 enum { SAMPLED_ROWS = 2000 };
 
-/* Gives each coefficient the `step` in its column that makes it comparable with the others: a
- * standard deviation, or 1 for a level. */
-static credo_status add_steps(const credo_model *model, json_t *record, credo_error *err) {
+/* Gives each coefficient the `step` in its column that makes it comparable with the others (a
+ * standard deviation, or 1 for a level), its `column_sd`, and any `baseline`. */
+static credo_status describe_columns(const credo_model *model, json_t *record, credo_error *err) {
     const cr_gaussian_fit *fit = model->groups->name ? NULL : cr_linear_fit(model, model->groups);
     const cr_layout *layout = model->groups->layout;
     json_t *coefficients = json_object_get(record, "coefficients");
-    for (size_t j = 0; fit && j < layout->p; j++) {
-        double step = layout->columns[j].value ? cr_column_sd(&fit->moments, j) : 1;
-        json_t *coefficient = json_array_get(coefficients, j + layout->intercept);
-        if (json_object_set_new(coefficient, "step", cr_json_number(step)))
-            return cr_no_memory(err);
+    for (size_t t = 0; fit && t < layout->n_terms; t++) {
+        const cr_term_columns *term = &layout->terms[t];
+        for (size_t j = term->first; j < term->first + term->count; j++) {
+            double sd = cr_column_scale(&fit->moments, j, layout->intercept);
+            json_t *more = json_pack("{so so ss*}", "step",
+                                     cr_json_number(layout->columns[j].value
+                                                        ? cr_column_scale(&fit->moments, j, true)
+                                                        : 1),
+                                     "column_sd", cr_json_number(sd), "baseline", term->baseline);
+            if (json_object_update_new(json_array_get(coefficients, j + layout->intercept), more))
+                return cr_no_memory(err);
+        }
     }
     return CREDO_OK;
 }
@@ -39,11 +46,14 @@ static credo_status fill(cr_gallery *gallery, cr_scene *scene, credo_table *tabl
     cr_json_set(&result->record, "response",
                 json_string(cr_design_about(scene->model->design)->response));
     if (!result->record) return cr_no_memory(err);
-    CR_TRY(add_steps(scene->model, result->record, err));
+    CR_TRY(describe_columns(scene->model, result->record, err));
     if (table) CR_TRY(add_check(scene, table, result, &sample, err));
     CR_TRY(cr_scene_prepare(scene, &sample, err));
+    /* What an average found is which terms belong; for the rest it is the curves. */
+    bool averaged = json_object_get(result->record, "median_model");
+    if (averaged) cr_draw_record(gallery, result->kind, result->record);
     CR_TRY(cr_draw_effects(gallery, scene, err));
-    cr_draw_record(gallery, result->kind, result->record);
+    if (!averaged) cr_draw_record(gallery, result->kind, result->record);
     cr_draw_residuals(gallery, scene);
     const json_t *check = json_object_get(result->record, "check");
     if (check) cr_draw_record(gallery, cr_kind_of_check(check), check);

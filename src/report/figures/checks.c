@@ -82,11 +82,19 @@ void cr_draw_classifier_check(cr_gallery *gallery, const json_t *record) {
                   json_array_size(classes) == 2 ? cr_text_at(classes, 1) : "the likeliest class");
     cr_scale_axis(gallery, "y", "percent", "how often it happens");
     cr_caption(gallery,
-               "All %s rows, %s, in ten bins. Honest probabilities follow the diagonal; a "
-               "bin with few rows strays by chance. ",
+               "All %s rows, %s, in ten bins. Honest probabilities follow the diagonal, mostly "
+               "within the band of two standard errors. ",
                cr_show_count(cr_json_get(record, "rows")).text,
                cr_json_get_text(record, "scoring"));
-    draw_calibration(gallery, json_object_get(record, "calibration"), "predicted", "observed");
+    const json_t *bins = json_object_get(record, "calibration");
+    cr_layer(gallery, "band", "noise", 0, NULL);
+    for (size_t i = 0; i < json_array_size(bins); i++) {
+        double p = cr_json_get(json_array_get(bins, i), "predicted");
+        double reach = 2 * sqrt(p * (1 - p) / cr_json_get(json_array_get(bins, i), "rows"));
+        cr_put(gallery, "x", p);
+        cr_put_bounds(gallery, fmax(p - reach, 0), fmin(p + reach, 1));
+    }
+    draw_calibration(gallery, bins, "predicted", "observed");
     draw_confusion(gallery, classes, json_object_get(record, "confusion"));
 }
 

@@ -75,8 +75,8 @@ static void draw_across_groups(cr_gallery *gallery, const json_t *record, const 
         if (isfinite(mean)) order[count++] = (cr_ranked){i, mean};
     }
     if (!count) return;
-    cr_rank(order, count);
     size_t shown = count < MOST_GROUPS ? count : MOST_GROUPS;
+    if (shown < count) cr_rank(order, count);
     cr_figure(gallery, "groups", CR_HALF_WIDTH, "%s, by %s", name, cr_json_get_text(record, "by"));
     cr_scale_axis(gallery, "x", "linear", "coefficient, with its %s interval",
                   cr_show_percent(cr_json_get(record, "level")).text);
@@ -138,6 +138,9 @@ static student prior_of(const json_t *record, const json_t *coefficient, bool *g
         cr_json_get(named(json_object_get(fit, "coefficients"), name), "standard_error") * noise /
         cr_json_get(fit, "residual_sd");
     if (strcmp(kind, "nig") == 0) return (student){INFINITY, mean, noise / sqrt(precision)};
+    if (strcmp(kind, "ridge") == 0)
+        return (student){INFINITY, 0,
+                         noise * cr_json_get(prior, "tau") / cr_json_get(coefficient, "column_sd")};
     if (strcmp(kind, "g") == 0)
         return (student){INFINITY, 0, sqrt(cr_json_get(prior, "g")) * error};
     if (strcmp(kind, "jzs") != 0) return (student){.scale = NAN};
@@ -169,13 +172,17 @@ static void draw_prior(cr_gallery *gallery, const json_t *record, const json_t *
     double low = fmin(near[0], prior.location - fmin(3 * prior.scale, 4 * reach));
     double high = fmax(near[1], prior.location + fmin(3 * prior.scale, 4 * reach));
     const char *name = cr_json_get_text(coefficient, "name");
-    cr_figure(gallery, "prior", CR_HALF_WIDTH, "Prior and posterior of %s", name);
+    bool first = strcmp(cr_json_get_text(gallery->figure, "kind"), "prior") != 0;
+    cr_figure(gallery, "prior", CR_HALF_WIDTH, "Before and after: %s", name);
     cr_scale_axis(gallery, "x", "linear", "coefficient");
-    cr_scale_axis(gallery, "y", "density", "density");
-    cr_caption(gallery,
-               "The posterior is drawn as a t curve with its %s interval, which is shaded. %s",
-               cr_show_percent(1 - 2 * tail).text,
-               given_noise ? "The prior is that at the estimated noise. " : "");
+    cr_scale_axis(gallery, "y", "density", "%s", "");
+    if (first)
+        cr_caption(
+            gallery,
+            "Each posterior is drawn as the t curve that has its %s interval, which is shaded. %s",
+            cr_show_percent(1 - 2 * tail).text,
+            given_noise ? "The prior is shown at the estimates of its scale and of the noise. "
+                        : "");
     cr_layer(gallery, "line", "prior", CR_NEUTRAL, "prior");
     put_density(gallery, prior, fmax(low, prior.location - 20 * prior.scale),
                 fmin(high, prior.location + 20 * prior.scale), false);

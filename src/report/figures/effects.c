@@ -184,7 +184,7 @@ static const double *centres_of(const effect *self, size_t s) {
 /* Where a probe's row stands on the input's axis. Series of a factor stand side by side. */
 static double place_of(const effect *self, size_t s, size_t i) {
     if (!self->input->levels.count) return self->probe.values[0][first_row(self, s) + i];
-    return (double)i + 0.7 * (((double)s + 0.5) / (double)self->n_series - 0.5);
+    return (double)i + 0.6 * (((double)s + 0.5) / (double)self->n_series - 0.5);
 }
 
 static void put_ranges(const effect *self, size_t s, const char *role, const char *name,
@@ -232,8 +232,9 @@ static void put_layers(const effect *self) {
     cr_shown level = cr_show_percent(self->scene->options.level);
     cr_arena *arena = &self->gallery->arena;
     const char *noise = keyed ? cr_arena_printf(arena, "%s of new rows", level.text) : NULL;
-    const char *model =
-        keyed ? cr_arena_printf(arena, "%s interval of the mean", level.text) : NULL;
+    const char *model = keyed ? cr_arena_printf(arena, "%s interval%s", level.text,
+                                                self->noise[0] ? " of the mean" : "")
+                              : NULL;
     for (size_t s = 0; self->noise[0] && s < self->n_series; s++)
         put_ranges(self, s, "noise", noise, self->noise);
     for (size_t s = 0; has_points(self) && s < self->n_series; s++) {
@@ -242,12 +243,13 @@ static void put_layers(const effect *self) {
             if (series_of(self, row) == s)
                 cr_put_point(self->gallery, self->input->sampled[row], height_of(self, row));
     }
-    for (size_t s = 0; s < self->n_series; s++) {
-        if (self->model[0]) put_ranges(self, s, "model", model, self->model);
+    for (size_t s = 0; self->model[0] && s < self->n_series; s++)
+        put_ranges(self, s, "model", model, self->model);
+    for (size_t s = 0; s < self->n_series; s++)
         for (size_t k = 0; k < self->n_draws; k++)
             put_values(self, s, "draw", keyed && !k ? "posterior draws" : NULL, self->draws[k]);
+    for (size_t s = 0; s < self->n_series; s++)
         put_values(self, s, "fit", self->series[s].name, centres_of(self, s));
-    }
 }
 
 static void name_held_inputs(const effect *self) {
@@ -268,8 +270,10 @@ static void explain(const effect *self) {
     cr_shown level = cr_show_percent(self->scene->options.level);
     if (self->model[0] && (self->leads || factor)) {
         cr_caption(gallery, "The %s is the %s interval of the %s",
-                   factor ? "thick line" : "darker band", level.text,
-                   classes ? "probability" : "mean");
+                   factor           ? "thick line"
+                   : self->noise[0] ? "darker band"
+                                    : "band",
+                   level.text, classes ? "probability" : "mean");
         if (self->noise[0])
             cr_caption(gallery, ", and the %s one should hold %s of new rows",
                        factor ? "thin" : "paler", level.text);
@@ -279,8 +283,10 @@ static void explain(const effect *self) {
     if (has_points(self) && (self->scene->is_subset || rows_shown(self) < self->scene->rows))
         cr_caption(gallery, "Points are a sample of %s rows. ",
                    cr_show_count((double)rows_shown(self)).text);
-    if (has_points(self) && !classes && holds_others(self))
-        cr_caption(gallery, "Each point is moved to those values, keeping its residual. ");
+    if (has_points(self) && holds_others(self))
+        cr_caption(gallery, classes
+                                ? "Points are rows as observed, whatever their other values. "
+                                : "Each point is moved to those values, keeping its residual. ");
     if (!self->scene->rows && !factor && self->leads)
         cr_caption(gallery, "The range is a guess from the model's summary of its rows. ");
     if (factor && self->length < self->input->levels.count)
@@ -331,6 +337,8 @@ static const cr_scene_input *choose_split(const effect *self) {
             chief = own;
     }
     const cr_scene_input *partner = cr_scene_partner(scene, self->input);
+    /* A number's own figure already shows how it goes with a factor. */
+    if (partner && self->input->levels.count && !partner->levels.count) partner = NULL;
     return partner ? partner : self->leads ? chief : NULL;
 }
 

@@ -13,10 +13,6 @@ const cr_gaussian_fit *cr_linear_fit(const credo_model *model, const cr_group *g
     return model->family->classes ? cr_logistic_log_odds(group) : group->fit;
 }
 
-double cr_column_sd(const cr_moments *moments, size_t column) {
-    return sqrt(fmax(cr_moment(moments, column, column, true).hi, 0) / moments->rows);
-}
-
 /* The design's inputs, whether or not predictions need them. */
 typedef struct {
     cr_scene_input input;
@@ -101,7 +97,8 @@ static void recall_fit(const cr_design *design, const cr_layout *layout, const c
         size_t first = layout->terms[t].first, count = layout->terms[t].count;
         double variance = 0;
         for (size_t j = first; j < first + count; j++)
-            variance += pow(fit->posterior->curve.slopes[j] * cr_column_sd(&fit->moments, j), 2);
+            variance +=
+                pow(fit->posterior->curve.slopes[j] * cr_column_scale(&fit->moments, j, true), 2);
         for (size_t v = 0; v < variables.count; v++) {
             const cr_variable *variable = &design->variables[variables.items[v]];
             for (size_t i = 0; i < variable->inputs.count; i++)
@@ -113,7 +110,7 @@ static void recall_fit(const cr_design *design, const cr_layout *layout, const c
         if (variables.count > 1 || !count || (feature->encoding > CR_COMPUTED && !raw_powers))
             continue;
         double mean = fit->moments.mean[first].hi;
-        double reach = CR_EVEN_REACH * cr_column_sd(&fit->moments, first);
+        double reach = CR_EVEN_REACH * cr_column_scale(&fit->moments, first, true);
         offer_range(all, feature->variable, FROM_MOMENTS, mean - reach, mean + reach);
     }
 }

@@ -78,7 +78,7 @@ static void draw_differences(const drawing *self) {
     size_t count = json_array_size(self->arms);
     const char *first = name_of(json_array_get(self->arms, 0));
     if (!curve_of(json_object_get(json_array_get(self->arms, 1), "difference"), "x")) return;
-    cr_figure(gallery, "difference", CR_FULL_WIDTH, "%s less %s%s",
+    cr_figure(gallery, "difference", CR_FULL_WIDTH, "%s minus %s%s",
               count > 2 ? "Each arm" : name_of(json_array_get(self->arms, 1)), first, self->under);
     cr_scale_axis(gallery, "x", "percent", "difference in rate");
     cr_scale_axis(gallery, "y", "density", "density");

@@ -40,7 +40,6 @@ const cr_scene_input *cr_scene_partner(const cr_scene *scene, const cr_scene_inp
 
 /* A group's fit as a linear regression, of the response or of the log odds; NULL if it is none. */
 const cr_gaussian_fit *cr_linear_fit(const credo_model *model, const cr_group *group);
-double cr_column_sd(const cr_moments *moments, size_t column);
 
 /* Rows in which one or two inputs vary, and the rest are typical. */
 typedef struct {

@@ -134,20 +134,39 @@ static void tick_dates(cr_axis_layout *axis, double least) {
     }
 }
 
+static bool is_crowded(const cr_axis_layout *axis) {
+    return axis->n_ticks > 1 &&
+           cr_axis_pixel(axis, axis->ticks[1]) - cr_axis_pixel(axis, axis->ticks[0]) <
+               cr_axis_widest_label(axis) + BETWEEN_LABELS;
+}
+
+static void keep_end_ticks(cr_axis_layout *axis) {
+    axis->ticks[1] = axis->ticks[axis->n_ticks - 1];
+    axis->tick_labels[1] = axis->tick_labels[axis->n_ticks - 1];
+    axis->n_ticks = 2;
+    axis->n_ticks -= is_crowded(axis);
+}
+
+static void tick(cr_axis_layout *axis, double share) {
+    axis->n_ticks = 0;
+    (is_scale(axis, "date") ? tick_dates : tick_numbers)(axis, share * (axis->high - axis->low));
+}
+
 void cr_axis_place(cr_axis_layout *axis, double from, double to, bool horizontal) {
     axis->from = from;
     axis->to = to;
-    axis->n_ticks = 0;
     if (axis->categories || is_scale(axis, "density")) return;
-    double length = fabs(to - from), room = horizontal ? PIXELS_FOR_A_COLUMN : PIXELS_FOR_A_ROW;
-    if (length < 6 * room) room *= 0.65; /* A short axis still needs a few ticks. */
-    for (bool crowded = true; crowded; room *= 1.3) {
-        axis->n_ticks = 0;
-        (is_scale(axis, "date") ? tick_dates
-                                : tick_numbers)(axis, (axis->high - axis->low) * room / length);
-        crowded = horizontal && axis->n_ticks > 1 &&
-                  cr_axis_pixel(axis, axis->ticks[1]) - cr_axis_pixel(axis, axis->ticks[0]) <
-                      cr_axis_widest_label(axis) + BETWEEN_LABELS;
+    /* One tick gives no scale, and a round step can be well over twice what is asked. */
+    double share =
+        fmin((horizontal ? PIXELS_FOR_A_COLUMN : PIXELS_FOR_A_ROW) / fabs(to - from), 0.15);
+    tick(axis, share);
+    while (horizontal && is_crowded(axis)) {
+        cr_axis_layout sparser = *axis;
+        tick(&sparser, share *= 1.3);
+        if (sparser.n_ticks > 1)
+            *axis = sparser;
+        else
+            keep_end_ticks(axis);
     }
 }
 

@@ -1,5 +1,6 @@
 /* The sentences that open a page. They describe, and claim no cause. */
 #include "base/error.h"
+#include "base/text.h"
 #include "report/figures/records.h"
 #include "report/html/html.h"
 #include "report/numbers.h"
@@ -24,6 +25,18 @@ static cr_shown chance(double probability) {
 }
 
 static cr_shown share(double fraction) { return cr_show_percent(rint(fraction * 1000) / 1000); }
+
+/* To the second digit of `width`, as a sentence would give it. */
+static cr_shown rounded(double value, double width) {
+    double decimals = 1 - floor(log10(width));
+    if (!(decimals > -6 && decimals < 7 && fabs(value) < 1e15)) return cr_show_within(value, width);
+    double unit = pow(10, -decimals), nearest = rint(value / unit) * unit + 0.0;
+    cr_shown shown = cr_show_count(rint(nearest));
+    if (decimals > 0) cr_format(shown.text, sizeof shown.text, "%.*f", (int)decimals, nearest);
+    return shown;
+}
+
+static cr_shown about(double value) { return rounded(value, fabs(value) / 3); }
 
 /* "a, b and c", or "a, b and 7 more". */
 static const char *listed(const char *const *names, size_t count, cr_arena *arena) {
@@ -58,18 +71,18 @@ static bool stands_alone(const json_t *coefficients, const char *name) {
 }
 
 static void state_effect(cr_page *page, const json_t *record, const json_t *own, cr_arena *arena) {
-    const char *name = name_of(own);
+    const char *name = name_of(own), *baseline = cr_json_get_text(own, "baseline");
     double mean = cr_json_get(own, "mean"), lower = cr_json_get(own, "lower"),
            upper = cr_json_get(own, "upper");
-    double spread = (upper - lower) / 4;
-    bool level = name[strlen(name) - 1] == ']';
-    cr_page_line(page, "%s %s%s, %s is %s %s (%s interval %s to %s).",
-                 level ? "For" : "For each unit more of", name,
-                 level ? " against its baseline" : "", cr_outcome_name(record, arena),
-                 cr_show_within(fabs(mean), spread).text, mean < 0 ? "lower" : "higher",
-                 cr_show_percent(cr_json_get(record, "level")).text,
-                 cr_show_within(mean < 0 ? -upper : lower, spread).text,
-                 cr_show_within(mean < 0 ? -lower : upper, spread).text);
+    double width = upper - lower;
+    bool level = *baseline;
+
+    cr_page_line(page, "%s %s%s%s, %s is %s %s (%s interval %s to %s).",
+                 level ? "For" : "For each unit more of", name, level ? " against " : "", baseline,
+                 cr_outcome_name(record, arena), rounded(fabs(mean), width).text,
+                 mean < 0 ? "lower" : "higher", cr_show_percent(cr_json_get(record, "level")).text,
+                 rounded(mean < 0 ? -upper : lower, width).text,
+                 rounded(mean < 0 ? -lower : upper, width).text);
 }
 
 static void state_coefficients(cr_page *page, const json_t *record, cr_arena *arena) {
@@ -96,12 +109,16 @@ static void state_coefficients(cr_page *page, const json_t *record, cr_arena *ar
                      "With the other terms held fixed, %zu of the %zu coefficients %s a %s "
                      "interval clear of zero.",
                      count, slopes, count == 1 ? "has" : "have", level.text);
+    cr_buffer_puts(&page->out, "<div class=\"effects\">");
     for (size_t i = 0; i < count && i < MOST_COMPARED && stated < MOST_EFFECTS_STATED; i++) {
         const json_t *own = json_array_get(list, clear[i].index);
-        if (!stands_alone(list, name_of(own))) continue;
+        bool in_brackets = strchr(name_of(own), '[');
+        if ((in_brackets && !json_object_get(own, "baseline")) || !stands_alone(list, name_of(own)))
+            continue;
         state_effect(page, record, own, arena);
         stated++;
     }
+    cr_buffer_puts(&page->out, "</div>");
 }
 
 static const char *evidence_clause(const json_t *record, cr_arena *arena) {
@@ -121,14 +138,13 @@ static void find_linear(cr_page *page, const json_t *record, cr_arena *arena) {
     double lower = cr_json_get(first, "lower"), upper = cr_json_get(first, "upper");
     double noise = cr_json_get(json_object_get(record, "noise_sd"), "mean");
     if (json_array_size(list) == 1 && cr_is_intercept(first))
-        cr_page_line(page,
-                     "From %s rows, the mean of %s lies between %s and %s with probability %s.",
-                     rows_of(record).text, outcome, cr_show_within(lower, upper - lower).text,
-                     cr_show_within(upper, upper - lower).text,
-                     cr_show_percent(cr_json_get(record, "level")).text);
+        cr_page_line(
+            page, "From %s rows, the mean of %s lies between %s and %s with probability %s.",
+            rows_of(record).text, outcome, rounded(lower, upper - lower).text,
+            rounded(upper, upper - lower).text, cr_show_percent(cr_json_get(record, "level")).text);
     else if (isfinite(noise))
         cr_page_line(page, "Fitted to %s rows, the model follows %s to within noise of about %s.%s",
-                     rows_of(record).text, outcome, cr_show(noise).text,
+                     rows_of(record).text, outcome, about(noise).text,
                      evidence_clause(record, arena));
     else
         cr_page_line(page, "The rows are too few to tell how noisy %s is.", outcome);
@@ -150,6 +166,28 @@ static void find_classifier(cr_page *page, const json_t *record, cr_arena *arena
                  listed(names, json_array_size(classes), arena));
 }
 
+/* Of the first slope, or failing that the intercept. */
+static void state_range(cr_page *page, const json_t *groups) {
+    const char *name = NULL;
+    const json_t *ends[2] = {0}, *owners[2] = {0};
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        const json_t *group = json_array_get(groups, i),
+                     *list = json_object_get(group, "coefficients");
+        const json_t *own = json_array_get(list, json_array_size(list) > 1 &&
+                                                     cr_is_intercept(json_array_get(list, 0)));
+        double mean = cr_json_get(own, "mean");
+        if (isnan(mean) || (name && strcmp(name, name_of(own)) != 0)) continue;
+        name = name_of(own);
+        if (!(mean >= cr_json_get(ends[0], "mean"))) ends[0] = own, owners[0] = group;
+        if (!(mean <= cr_json_get(ends[1], "mean"))) ends[1] = own, owners[1] = group;
+    }
+    double least = cr_json_get(ends[0], "mean"), most = cr_json_get(ends[1], "mean");
+    if (least < most)
+        cr_page_line(page, "The coefficient of %s runs from %s for %s to %s for %s.", name,
+                     rounded(least, most - least).text, cr_json_get_text(owners[0], "group"),
+                     rounded(most, most - least).text, cr_json_get_text(owners[1], "group"));
+}
+
 static void find_groups(cr_page *page, const json_t *record) {
     const json_t *groups = json_object_get(record, "groups");
     size_t failed = 0;
@@ -160,21 +198,21 @@ static void find_groups(cr_page *page, const json_t *record) {
                  cr_json_get_text(record, "by"), rows_of(record).text);
     if (failed)
         cr_page_line(page, "%zu of them could not be fitted; the reasons are below.", failed);
+    state_range(page, groups);
 }
 
 static void find_check(cr_page *page, const json_t *record, cr_arena *arena) {
     (void)arena;
     if (isnan(cr_json_get(record, "coverage"))) return;
-    cr_page_line(page,
-                 "In %s predictions of %s rows, the typical error is %s, and the %s intervals hold "
-                 "%s of the rows.%s",
-                 cr_json_get_text(record, "scoring"), rows_of(record).text,
-                 cr_show(cr_json_get(record, "rmse")).text,
-                 cr_show_percent(cr_json_get(record, "level")).text,
-                 share(cr_json_get(record, "coverage")).text,
-                 json_array_size(json_object_get(record, "warnings"))
-                     ? ""
-                     : " The checks raised no warning.");
+    cr_page_line(
+        page,
+        "In %s predictions of %s rows, the typical error is %s, and the %s intervals hold "
+        "%s of the rows.%s",
+        cr_json_get_text(record, "scoring"), rows_of(record).text,
+        about(cr_json_get(record, "rmse")).text, cr_show_percent(cr_json_get(record, "level")).text,
+        share(cr_json_get(record, "coverage")).text,
+        json_array_size(json_object_get(record, "warnings")) ? ""
+                                                             : " The checks raised no warning.");
 }
 
 static void find_classifier_check(cr_page *page, const json_t *record, cr_arena *arena) {
@@ -184,8 +222,8 @@ static void find_classifier_check(cr_page *page, const json_t *record, cr_arena 
                  "The log loss is %s, against %s for the classes' frequencies alone.",
                  cr_json_get_text(record, "scoring"), rows_of(record).text,
                  share(cr_json_get(record, "accuracy")).text,
-                 cr_show(cr_json_get(record, "log_loss")).text,
-                 cr_show(cr_json_get(record, "baseline_log_loss")).text);
+                 about(cr_json_get(record, "log_loss")).text,
+                 about(cr_json_get(record, "baseline_log_loss")).text);
 }
 
 static void find_compare(cr_page *page, const json_t *record, cr_arena *arena) {
@@ -268,7 +306,7 @@ static const json_t *highest(const json_t *list, const char *key) {
 }
 
 static cr_shown points_of(const json_t *estimate, const char *key) {
-    return cr_show_within(100 * cr_json_get(estimate, key), 100 * cr_json_get(estimate, "sd"));
+    return rounded(100 * cr_json_get(estimate, key), 400 * cr_json_get(estimate, "sd"));
 }
 
 static void find_rate(cr_page *page, const json_t *record, cr_arena *arena) {
@@ -297,7 +335,7 @@ static void find_rate(cr_page *page, const json_t *record, cr_arena *arena) {
     if (difference && json_array_size(arms) == 2)
         cr_page_line(
             page,
-            "The rate of %s less that of %s is about %s percentage points (%s interval %s to %s).",
+            "The rate of %s minus that of %s is about %s percentage points (%s interval %s to %s).",
             name_of(json_array_get(arms, 1)), name_of(first), points_of(difference, "mean").text,
             level.text, points_of(difference, "lower").text, points_of(difference, "upper").text);
     cr_page_line(page, "The prior is %s%s.", cr_json_get_text(prior, "prior"),
