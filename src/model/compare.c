@@ -44,6 +44,12 @@ static credo_status choose_prior(comparison *c, const credo_fit_options *fit, cr
     cr_spec spec = {.name = "default"};
     if (c->prior.prior) CR_TRY(cr_spec_parse(c->prior.prior, &c->arena, &spec, err));
     c->prior_name = spec.name;
+    if (strcmp(spec.name, "ard") == 0 || strcmp(spec.name, "laplace") == 0)
+        return cr_fail(
+            err, CREDO_EARG,
+            "the prior '%s' has no evidence that charges for extra columns, so it cannot "
+            "rank models; leave out --prior",
+            spec.name);
     if (strcmp(spec.name, "flat") != 0) return CREDO_OK;
     return cr_fail(err, CREDO_EARG,
                    "the prior 'flat' is improper: its arbitrary constants do not cancel between "

@@ -6,12 +6,13 @@
 
 #include <string.h>
 
-extern const cr_prior_kind cr_auto_prior, cr_normal_prior, cr_nig_prior, cr_g_prior, cr_jzs_prior;
+extern const cr_prior_kind cr_auto_prior, cr_normal_prior, cr_nig_prior, cr_g_prior, cr_jzs_prior,
+    cr_ard_prior, cr_laplace_prior;
 
 /* The first is the default. */
 static const cr_prior_kind *const PRIORS[] = {&cr_auto_prior,  &cr_flat_prior, &cr_normal_prior,
                                               &cr_ridge_prior, &cr_nig_prior,  &cr_g_prior,
-                                              &cr_jzs_prior};
+                                              &cr_jzs_prior,   &cr_ard_prior,  &cr_laplace_prior};
 enum { N_PRIORS = CR_COUNT(PRIORS) }; // NOLINT(bugprone-sizeof-expression): it counts pointers.
 
 typedef struct {

@@ -211,6 +211,20 @@ credo_status cr_spectrum_solve(const cr_moments *moments, bool intercept, const 
     return status;
 }
 
+/* A constant column cannot be standardised; left flat, it is found to be an alias. */
+credo_status cr_spectrum_standardised(const cr_moments *moments, bool intercept, cr_arena *arena,
+                                      cr_spectrum *out, credo_error *err) {
+    cr_arena scratch = {0};
+    cr_belief *beliefs = CR_NEW(&scratch, cr_belief, moments->p + 1);
+    if (!beliefs) return cr_no_memory(err);
+    beliefs[0].sd = INFINITY;
+    for (size_t j = 0; j < moments->p; j++)
+        beliefs[j + 1].sd = 1 / cr_column_scale(moments, j, intercept);
+    credo_status status = cr_spectrum_solve(moments, intercept, beliefs, true, arena, out, err);
+    cr_arena_free(&scratch);
+    return status;
+}
+
 /* The columns of the root are the directions; solving for them uses up `slopes`. */
 static void transpose_root(const cr_least_squares *fit, double *slopes, cr_spectrum *out) {
     size_t p = out->p;

@@ -30,6 +30,10 @@ typedef struct {
 credo_status cr_spectrum_solve(const cr_moments *moments, bool intercept, const cr_belief *beliefs,
                                bool vectors, cr_arena *arena, cr_spectrum *out, credo_error *err);
 
+/* For a prior sd of 1 on the slope of each standardised column, and a flat intercept. */
+credo_status cr_spectrum_standardised(const cr_moments *moments, bool intercept, cr_arena *arena,
+                                      cr_spectrum *out, credo_error *err);
+
 /* For a prior covariance that is the inverse of the scatter, as Zellner's is. */
 credo_status cr_spectrum_of_fit(const cr_moments *moments, bool intercept,
                                 const cr_least_squares *fit, cr_arena *arena, cr_spectrum *out,

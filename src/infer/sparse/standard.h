@@ -4,16 +4,18 @@
 #ifndef CR_INFER_SPARSE_STANDARD_H
 #define CR_INFER_SPARSE_STANDARD_H
 
-#include "summary/moments.h"
+#include "infer/linear/least_squares.h"
 
 typedef struct {
     const cr_moments *moments;
     bool intercept;
-    size_t p, rank;
+    size_t p, varying, rank;
+    double df;       /* The rows, less one for an intercept. */
     double *rows;    /* rank x (p + 1); the response, in its own units, comes last. */
     double *norms;   /* What each column was divided by. A constant one has 0, and is all zero. */
     double residual; /* Sums of squares of the response: what no coefficients explain, and all. */
     double total;
+    cr_least_squares least_squares; /* In the columns' own units. */
 } cr_standard;
 
 credo_status cr_standardise(const cr_moments *moments, bool intercept, cr_arena *arena,

@@ -51,6 +51,21 @@ static void show_point_estimates(cr_page *page, const json_t *record) {
     cr_page_gap(page);
 }
 
+static void show_sampling(cr_page *page, const json_t *record) {
+    const json_t *sampler = json_object_get(record, "sampler");
+    const json_t *lambda = json_object_get(record, "lambda");
+    if (!sampler) return;
+    if (lambda)
+        cr_page_line(page, "Lambda: %s, from %s to %s", cr_show(cr_json_get(lambda, "median")).text,
+                     cr_show(cr_json_get(lambda, "lower")).text,
+                     cr_show(cr_json_get(lambda, "upper")).text);
+    cr_page_line(page, "The MAP is the lasso at penalty %s",
+                 cr_show(cr_json_get(record, "map_penalty")).text);
+    cr_page_line(page, "Sampler: %s draws; at worst, R-hat %.3f and effective sample size %s",
+                 cr_show_count(cr_json_get(sampler, "draws")).text, cr_json_get(sampler, "r_hat"),
+                 cr_show_count(cr_json_get(sampler, "effective_size")).text);
+}
+
 void cr_page_evidence(cr_page *page, const json_t *record) {
     double evidence = cr_json_get(record, "log_evidence");
     double factor = cr_json_get(record, "log_bayes_factor");
@@ -86,6 +101,7 @@ void cr_text_linear(cr_page *page, const json_t *record) {
     cr_page_gap(page);
     show_point_estimates(page, record);
     show_noise(page, record);
+    show_sampling(page, record);
     if (isfinite(cr_json_get(least_squares, "r_squared")))
         cr_page_line(page, "Least squares: R² %.4f, residual sd %s",
                      cr_json_get(least_squares, "r_squared"),

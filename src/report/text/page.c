@@ -85,7 +85,8 @@ void cr_page_coefficients(cr_page *page, const json_t *coefficients, double leve
         double mean = cr_json_get(row, "mean");
         double lower = cr_json_get(row, "lower"), upper = cr_json_get(row, "upper");
         double spread = (upper - lower) / 4;
-        cr_page_cell(page, "%s", cr_json_get_text(row, "name"));
+        bool pruned = json_is_true(json_object_get(row, "pruned"));
+        cr_page_cell(page, "%s%s", cr_json_get_text(row, "name"), pruned ? " (pruned)" : "");
         cr_page_cell(page, "%s", cr_show_within(mean, spread).text);
         if (cr_json_get(row, "sd") == 0) { /* Left out, or fitted exactly: it has no interval. */
             for (int cell = 0; cell < 5; cell++) cr_page_cell(page, "%s", cell < 4 ? "-" : "");
