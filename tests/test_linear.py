@@ -295,3 +295,8 @@ def test_a_fit_without_an_intercept_has_no_bayes_factor_against_one(cli, d6):
 def test_a_column_that_is_left_out_shows_no_interval(cli, d6):
     lines = cli.text("fit", "y ~ x + I(2*x)", d6).splitlines()
     assert next(line for line in lines if line.startswith("I(")).split()[-5:] == list("0----")
+
+
+def test_a_column_too_small_to_square_is_named(cli):
+    path = cli.table(a=[1, 2, 4, 3], speck=np.array([1, 3, 2, 5]) * 1e-145, y=[1, 2, 3, 5])
+    assert "'speck' varies too little" in cli.error("fit", "y ~ a + speck", path)

@@ -15,8 +15,7 @@ credo_status cr_gaussian_prepare(const credo_model *model, const cr_layout *layo
                                       .names = layout->names,
                                       .prior = &model->prior,
                                       .run = run};
-    return cr_summary_moments(model->state, part, layout->columns, layout->p, true, arena,
-                              &fit->moments, err);
+    return cr_summary_moments(model->state, part, layout, true, arena, &fit->moments, err);
 }
 
 static credo_status solve(const credo_model *model, cr_group *group, const credo_run *run,

@@ -44,14 +44,15 @@ static source find_source(const cr_summary *summary, int32_t part, cr_column col
     return (source){column, cr_find_record(summary, key)};
 }
 
-static credo_status refuse_column(size_t i, size_t p, bool small, credo_error *err) {
+static credo_status refuse_column(const cr_layout *layout, size_t i, bool small, credo_error *err) {
     const char *fault = small ? "varies too little" : "varies too much";
     const char *rest = "for its weighted squares to be summed; rescale it, or any weights";
-    if (i == p) return cr_fail(err, CREDO_EDATA, "the response %s %s", fault, rest);
-    return cr_fail(err, CREDO_EDATA, "column %zu of the model %s %s", i + 1, fault, rest);
+    if (i == layout->p) return cr_fail(err, CREDO_EDATA, "the response %s %s", fault, rest);
+    return cr_fail(err, CREDO_EDATA, "'%.200s' %s %s", layout->names[i], fault, rest);
 }
 
 typedef struct {
+    const cr_layout *layout;
     source *sources;
     cr_sums sums; /* Of each column, about its shift. */
     cr_sums row, scaled;
@@ -65,7 +66,7 @@ static credo_status centre_row(const cr_summary *summary, const centring *job, s
     cr_dd sum = sum_of_products(summary, own, &CONSTANT), mean = cr_dd_div(sum, job->weight);
     out->mean[i] = cr_dd_add(out->mean[i], mean);
     double square = sum_of_products(summary, own, own).hi;
-    if (square > 0 && square < CR_LEAST_SQUARE) return refuse_column(i, out->p, true, err);
+    if (square > 0 && square < CR_LEAST_SQUARE) return refuse_column(job->layout, i, true, err);
 
     cr_sums_set(job->sums, i, sum);
     cr_sums row = job->row;
@@ -84,15 +85,14 @@ static credo_status centre_row(const cr_summary *summary, const centring *job, s
         row = job->scaled;
     }
     bool small = row.hi[i] < CR_LEAST_SQUARE * fmin(out->rows, 1);
-    if (small || !(row.hi[i] <= CR_MOST_SQUARE)) return refuse_column(i, out->p, small, err);
+    if (small || !(row.hi[i] <= CR_MOST_SQUARE)) return refuse_column(job->layout, i, small, err);
     for (size_t j = 0; j <= i; j++) out->scatter[cr_triangle(i) + j] = cr_sums_get(row, j);
     return CREDO_OK;
 }
 
-credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_column *columns,
-                                size_t p, bool response, cr_arena *arena, cr_moments *out,
-                                credo_error *err) {
-    size_t n = p + 1;
+credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_layout *layout,
+                                bool response, cr_arena *arena, cr_moments *out, credo_error *err) {
+    size_t p = layout->p, n = p + 1;
     cr_dd *results = CR_NEW(arena, cr_dd, n + cr_triangle(n));
     double *spare = cr_arena_alloc(arena, n, 6 * sizeof(double) + sizeof(source));
     if (!results || !spare) return cr_no_memory(err);
@@ -104,7 +104,8 @@ credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const c
                        "the weights or counts are too small to sum; rescale them");
 
     const cr_part_totals *totals = cr_totals(record);
-    centring job = {.sources = (source *)(spare + 6 * n),
+    centring job = {.layout = layout,
+                    .sources = (source *)(spare + 6 * n),
                     .sums = {spare, spare + n},
                     .row = {spare + 2 * n, spare + 3 * n},
                     .scaled = {spare + 4 * n, spare + 5 * n},
@@ -115,7 +116,7 @@ credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const c
     out->log_weights = totals->log_weights.hi - out->rows * log(out->mean_weight);
     cr_column last = {0, (uint32_t)summary->shape.widths[0], response ? 0 : CR_GAP};
     for (size_t i = 0; i < n; i++) {
-        cr_column column = i < p ? columns[i] : last;
+        cr_column column = i < p ? layout->columns[i] : last;
         job.sources[i] = find_source(summary, part, column);
         if (job.sources[i].record == record && column.value > 0)
             out->mean[i].hi = totals->shift[column.value - 1];

@@ -4,7 +4,7 @@
 #define CR_SUMMARY_SUMMARY_H
 
 #include "base/buffer.h"
-#include "design/block.h"
+#include "design/layout.h"
 #include "summary/moments.h"
 
 typedef struct cr_summary cr_summary; /* One writer at a time. */
@@ -32,9 +32,8 @@ cr_occupancy cr_summary_occupancy(const cr_summary *summary);
 double cr_summary_rows(const cr_summary *summary, int32_t part); /* Or of CR_ANY_PART. */
 
 /* The moments of one part's columns, in `arena`. `response` says that segment 0 ends with one. */
-credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_column *columns,
-                                size_t p, bool response, cr_arena *arena, cr_moments *out,
-                                credo_error *err);
+credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_layout *layout,
+                                bool response, cr_arena *arena, cr_moments *out, credo_error *err);
 
 /* As an array of doubles, the same for equal summaries. Unpacking trusts nothing: parts must be
  * below `n_parts`, and each segment's cells below its `n_cells`. */

@@ -31,8 +31,7 @@ credo_status cr_class_moments(const cr_summary *summary, int32_t first, size_t c
         int32_t part = first + (int32_t)k;
         /* A class may have been forgotten altogether. */
         CR_TRY(cr_summary_rows(summary, part) > 1e-200
-                   ? cr_summary_moments(summary, part, layout->columns, layout->p, false, arena,
-                                        &classes[k], err)
+                   ? cr_summary_moments(summary, part, layout, false, arena, &classes[k], err)
                    : empty_moments(layout->p, arena, &classes[k], err));
         rows += classes[k].rows;
         weight += classes[k].rows * classes[k].mean_weight;

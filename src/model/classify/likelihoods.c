@@ -19,8 +19,9 @@ static credo_status make_summaries(cr_likelihoods *self, const cr_design_info *a
     if (self->arena.failed) return cr_no_memory(err);
     widths[0]++;
     for (size_t c = 0; c < self->n_curves; c++) {
-        self->shapes[c] = c < self->n_formulas ? (cr_shape){shape->n_segments, widths, about->by != NULL}
-                                               : (cr_shape){1, &response_alone, about->by != NULL};
+        self->shapes[c] = c < self->n_formulas
+                              ? (cr_shape){shape->n_segments, widths, about->by != NULL}
+                              : (cr_shape){1, &response_alone, about->by != NULL};
         CR_TRY(cr_summary_create(&self->shapes[c], &self->summaries[c], err));
     }
     return CREDO_OK;
@@ -85,7 +86,8 @@ size_t cr_begin_run(cr_buffer *out) {
 
 void cr_end_run(cr_buffer *out, size_t begun) {
     size_t length = (out->size - begun) / sizeof(double);
-    if (!out->failed) memcpy(out->data + begun - sizeof(double), &(double){(double)length}, sizeof(double));
+    if (!out->failed)
+        memcpy(out->data + begun - sizeof(double), &(double){(double)length}, sizeof(double));
 }
 
 static credo_status damaged(credo_error *err) {
@@ -136,8 +138,8 @@ credo_status cr_likelihoods_unpack(cr_likelihoods *self, const cr_design *design
 credo_status cr_likelihood_of(const cr_likelihoods *self, size_t curve, size_t group,
                               const cr_layout *layout, const cr_logistic_problem *problem,
                               cr_arena *arena, cr_quadratic *out, credo_error *err) {
-    CR_TRY(cr_summary_moments(self->summaries[curve], (int32_t)group, layout->columns, layout->p,
-                              true, arena, &out->moments, err));
+    CR_TRY(cr_summary_moments(self->summaries[curve], (int32_t)group, layout, true, arena,
+                              &out->moments, err));
     cr_scale_moments(&out->moments, 1 / problem->spread.mean_weight);
     out->constant = self->constants[curve * self->n_groups + group] / problem->spread.mean_weight;
     return CREDO_OK;
