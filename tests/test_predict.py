@@ -162,3 +162,9 @@ def test_draws_at_a_row_that_breaks_an_alias_spread_as_predictions_do(cli):
         draws = np.array(list(cli.columns("sample", "m", new, "-n", 20000).values()))
         inside = (draws > expected["lower"]) & (draws < expected["upper"])
         assert inside.mean(axis=0) == pytest.approx([0.8, 0.8], abs=0.01)
+
+
+def test_a_row_of_totals_is_predicted_like_any_other(cli, d6):
+    cli.text("fit", "y ~ x", d6, "-o", "m")
+    new = cli.table("new.csv", name=["a", "b", "c", "Total"], x=[0, 1, 2.5, 3.5])
+    assert cli.columns("predict", "m", new)["mean"][3] == pytest.approx(3.5)

@@ -135,6 +135,7 @@ static credo_status run(pass *p, credo_table *table, cr_arena *arena, credo_erro
     cr_scan batches = {.requests = p->reader.requests,
                        .n_requests = p->reader.count,
                        .batch_rows = scan->batch_rows,
+                       .row_by_row = !scan->response,
                        .again = scan->again,
                        .visit = visit,
                        .commit = commit,

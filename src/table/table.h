@@ -57,8 +57,9 @@ typedef struct {
     const cr_request *requests;
     size_t n_requests;
     size_t
-        batch_rows; /* Batches should be at least about this long, and chunks several times so. */
-    bool again;     /* Another scan follows, so a stream must keep what it reads. */
+        batch_rows;  /* Batches should be at least about this long, and chunks several times so. */
+    bool row_by_row; /* Rows are not pooled, so a row of totals does no harm. */
+    bool again;      /* Another scan follows, so a stream must keep what it reads. */
     credo_status (*visit)(void *context, int worker, cr_batch *batch, credo_error *err);
     /* One at a time, in the table's order; may be NULL. To stop early, return CREDO_ECANCELLED. */
     credo_status (*commit)(void *context, int worker, credo_error *err);

@@ -103,7 +103,8 @@ static credo_status read_tile(const scanner *job, worker_state *own, cr_chunk *c
                               credo_error *err) {
     cr_tile *tile = &own->tile;
     credo_status status = cr_tile_next(tile, chunk, err);
-    if (status == CREDO_OK && chunk->last && chunk->at == chunk->text.size) {
+    if (status == CREDO_OK && !job->scan->row_by_row && chunk->last &&
+        chunk->at == chunk->text.size) {
         status = check_last_row(own->file, tile, chunk, err);
         tile->rows -= status != CREDO_OK;
     }
