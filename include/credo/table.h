@@ -41,6 +41,7 @@ struct credo_column {
     const void *data;
     ptrdiff_t stride;     /* Bytes from one row to the next. */
     credo_strings levels; /* If any, the values index them and a negative one is a gap. */
+    bool strings;         /* The levels are no declared categories, so they may be dates. */
     double ticks_per_day; /* If not 0, the values are times since 1970 and INT64_MIN is a gap. */
     /* For a column that is costly to make. If set, it is called on the calling thread when the
      * column is first needed, to fill in the fields between `name` and here. */

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-Column: TypeAlias = Array | tuple[Array, Sequence[str], float]  # With levels and ticks a day.
+# A tuple adds levels, ticks a day, and whether the levels are mere strings and not categories.
+Column: TypeAlias = Array | tuple[Array, Sequence[str], float, bool]
 
 _EXACT_INTEGERS = 2**53
 
@@ -47,7 +48,7 @@ def from_series(name: str, series: Any) -> Column:
     if dtype.name == "category":
         if dtype.categories.dtype.kind == "b":
             return _from_distinct(name, series.array.codes, dtype.categories.tolist())
-        return _from_codes(series.array.codes, dtype.categories.tolist())
+        return _from_codes(series.array.codes, dtype.categories.tolist(), strings=False)
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return from_array(name, series.to_numpy())
     if dtype.kind == "M" and getattr(dtype, "tz", None):
@@ -75,7 +76,7 @@ def _from_times(times: Array) -> Column:
     if unit in ("Y", "M", "generic") or not times.dtype.isnative:
         return _from_times(times.astype("datetime64[us]"))
     tick = np.timedelta64(count, unit)  # type: ignore[call-overload]
-    return times.view(np.int64), (), float(np.timedelta64(1, "D") / tick)
+    return times.view(np.int64), (), float(np.timedelta64(1, "D") / tick), False
 
 
 def _from_objects(name: str, values: list[Any]) -> Column:
@@ -113,7 +114,7 @@ def _from_distinct(name: str, codes: Array, distinct: list[Any]) -> Column:
     for kind in types:
         if not issubclass(kind, str | bytes | Real | Decimal | np.bool_):
             raise _unusable(name, f"{kind.__name__} objects")
-    return _from_codes(codes, values)  # Text, or identifiers too long for a float.
+    return _from_codes(codes, values, strings=True)  # Text, or identifiers too long for a float.
 
 
 def _in_utc(value: Any) -> Any:
@@ -121,8 +122,8 @@ def _in_utc(value: Any) -> Any:
     return value.astimezone(UTC).replace(tzinfo=None) if aware else value
 
 
-def _from_codes(codes: Array, levels: list[Any]) -> Column:
-    return codes, [_label(level) for level in levels] or [""], 0.0
+def _from_codes(codes: Array, levels: list[Any], *, strings: bool) -> Column:
+    return codes, [_label(level) for level in levels] or [""], 0.0, strings
 
 
 def _label(value: Any) -> str:

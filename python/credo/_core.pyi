@@ -13,7 +13,7 @@ ResultHandle = NewType("ResultHandle", object)
 
 _Path: TypeAlias = str | bytes | PathLike[str] | PathLike[bytes]
 _Array: TypeAlias = NDArray[Any]
-_Column: TypeAlias = _Array | tuple[_Array, Iterable[str], float]  # With levels and ticks a day.
+_Column: TypeAlias = _Array | tuple[_Array, Iterable[str], float, bool]
 _Sparse: TypeAlias = tuple[_Array, _Array, _Array, int]  # Data, indices, row starts, columns.
 _Cells: TypeAlias = dict[str, memoryview | list[str | None]]
 

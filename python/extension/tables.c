@@ -85,14 +85,16 @@ static bool hold(holder *into, PyObject *array, int dimensions, credo_dtype *dty
            PyErr_Format(PyExc_TypeError, "expected plain numbers in %d dimensions", dimensions);
 }
 
-/* From an array, or from (array, levels, ticks per day). */
+/* From an array, or from (array, levels, ticks per day, whether the levels are mere strings). */
 static bool describe_column(holder *own, PyObject *given, credo_column *column) {
     PyObject *array = given, *levels = NULL;
+    int strings = 0;
     if (PyTuple_Check(given) &&
-        (!PyArg_ParseTuple(given, "OOd", &array, &levels, &column->ticks_per_day) ||
+        (!PyArg_ParseTuple(given, "OOdp", &array, &levels, &column->ticks_per_day, &strings) ||
          !py_strings(&own->owner->keeper, levels, &column->levels)))
         return false;
     if (!hold(own, array, 1, &column->dtype)) return false;
+    column->strings = strings;
     column->data = own->view.buf;
     column->stride = own->view.strides[0];
     return own->view.shape[0] == own->owner->rows ||

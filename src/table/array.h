@@ -28,6 +28,7 @@ struct cr_array {
     double divisor;             /* If not 0, it turns a stored number into the value. */
     const cr_array *dictionary; /* If set, the items are its rows, and a negative one is a gap. */
     size_t dictionary_rows;
+    bool strings; /* The dictionary only saves space, and does not make the column a factor. */
 };
 
 /* The bytes in an item of that storage; 0 if it is none of the fixed sizes. */

@@ -229,8 +229,18 @@ static bool is_mostly_numbers(const cr_levels *levels) {
     return numbers > FEW_NUMBERS && 5 * numbers >= 4 * cr_levels_count(levels);
 }
 
-/* One stray word makes a data frame's reader keep a column of numbers as text. It is taken for
- * numbers, as in a file, so that the scan reports the word. */
+static bool is_all_dates(const cr_levels *levels) {
+    size_t dates = 0;
+    double days;
+    for (int32_t code = 0; (size_t)code < cr_levels_count(levels); code++) {
+        if (!parse(CR_READ_DATES, cr_levels_name(levels, code), &days)) return false;
+        dates += !isnan(days);
+    }
+    return dates > 0;
+}
+
+/* A data frame's reader keeps dates as text, and numbers too if there is one stray word among them.
+ * They get the type that they have in a file, so that the scan reports the word. */
 static credo_status profile_text(cr_array_reading *reading, const cr_array *array, size_t rows,
                                  cr_column_profile *out, credo_error *err) {
     const cr_levels *levels = reading->request->levels;
@@ -239,6 +249,8 @@ static credo_status profile_text(cr_array_reading *reading, const cr_array *arra
     CR_TRY(cr_array_read_codes(reading, array, 0, first, codes, err));
     for (size_t i = 0; i < first; i++) filled += codes[i] != CR_GAP;
     out->mostly_distinct = 2 * cr_levels_count(levels) > filled;
+    if (array->dictionary && !array->strings) return CREDO_OK;
+    if (is_all_dates(levels)) *out = (cr_column_profile){.type = CR_DATE};
     if (!is_mostly_numbers(levels)) return CREDO_OK;
     for (size_t at = first; at < rows && at < SEARCHED_ROWS; at += STRIP)
         CR_TRY(cr_array_read_codes(reading, array, at, strip_length(at, rows), codes, err));

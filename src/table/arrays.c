@@ -58,6 +58,7 @@ static credo_status adopt_column(array_table *table, const credo_column *column,
     array->type = CR_TEXT;
     array->dictionary = dictionary;
     array->dictionary_rows = count;
+    array->strings = column->strings;
     return CREDO_OK;
 }
 

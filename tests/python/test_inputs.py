@@ -292,3 +292,19 @@ def test_long_identifiers_written_as_text_stay_apart():
 def test_rates_take_a_table_of_frequencies():
     result = credo.rate("won ~ 1", {"won": [True, False], "n": [6, 4]}, counts="n")
     assert result["priors"] == credo.rate(all=(6, 10))["priors"]
+
+
+def test_dates_written_as_strings_are_days_unless_declared_categories():
+    days = np.array([0, 1, 5, 9] * 3)
+    rows = {
+        "t": (np.datetime64("2024-02-27") + days).astype(str).tolist(),
+        "y": np.sin(days) + days,
+    }
+    for frame in (rows, pd.DataFrame(rows), pl.DataFrame(rows)):
+        slope = credo.fit("y ~ .", frame).coefficients()["mean"][1:]
+        assert slope == pytest.approx(np.polyfit(days, rows["y"], 1)[:1])
+    for frame in (
+        pd.DataFrame(rows).astype({"t": "category"}),
+        pl.DataFrame(rows).cast({"t": pl.Categorical}),
+    ):
+        assert credo.fit("y ~ t", frame).coefficients()["name"][1] == "t[2024-02-28]"
