@@ -122,6 +122,13 @@ def test_laplace_covers_a_truth_drawn_from_its_prior(cli, n, p, learnt):
     assert coverage(cli, prior, 120, n, p, truth).mean() == pytest.approx(0.8, abs=0.06)
 
 
+def test_ard_keeps_the_columns_of_an_exact_fit(cli):
+    x, z = np.arange(1990.0, 2021), np.random.default_rng(1).normal(size=31)
+    fit = cli.json("fit", "y ~ .", cli.table(x=x, z=z, y=2 * x), "--prior", "ard")
+    assert fit["pruned"] == ["z"]
+    assert fit["coefficients"][1]["prior_sd"] == pytest.approx(2)
+
+
 def test_ard_covers_the_weak_effects_that_it_often_prunes(cli):
     assert np.all(coverage(cli, "ard", 400, 80, 5, lambda _: [0, 0.5, 1, 2, 8]) > 0.7)
 

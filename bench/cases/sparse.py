@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+import credo
 import numpy as np
+from credo.sklearn import BayesianRegressor
 from harness import Ratio, Row, agree, best_of
+from numpy.typing import NDArray
 from sklearn.linear_model import ARDRegression, lars_path
 
-import credo
-from credo.sklearn import BayesianRegressor
-
+Array = NDArray[np.float64]
 ROWS, COLUMNS, EFFECTS = 100_000, 50, 10
 
 
@@ -17,18 +18,24 @@ def run() -> Iterator[Row]:
     x = rng.standard_normal((COLUMNS, ROWS)).T
     y = x[:, :EFFECTS] @ rng.uniform(1, 2, EFFECTS) + rng.standard_normal(ROWS)
 
-    # The peer needs its columns standardised, and is not charged for that.
-    unit, centred = x - x.mean(axis=0), y - y.mean()
-    unit /= np.linalg.norm(unit, axis=0)
     data = {"y": y} | {f"x{j}": column for j, column in enumerate(x.T)}
 
-    def peer_penalties() -> list[float]:
-        return list(lars_path(unit, centred, Gram="auto", method="lasso")[0] * ROWS)
+    def standardised() -> Array:
+        centred: Array = x - x.mean(axis=0)
+        centred /= np.sqrt(np.einsum("ij,ij->j", centred, centred))
+        return centred
 
+    def peer_penalties(unit: Array) -> list[float]:
+        return list(lars_path(unit, y - y.mean(), Gram="auto", method="lasso")[0] * ROWS)
+
+    unit = standardised()
     ours = [point["penalty"] for point in credo.path("y ~ .", data).to_dict()["points"]]
-    agree(ours[:40], peer_penalties()[:40])  # The peer stops before the last knots.
-    seconds, peer = best_of(lambda: credo.path("y ~ .", data), 20), best_of(peer_penalties)
-    yield Ratio("Lasso path, 100,000 × 50", seconds, "`lars_path`", peer, 5, 15)
+    agree(ours[:40], peer_penalties(unit)[:40])  # The peer may stop before the last knots.
+    name, seconds = "Lasso path, 100,000 × 50", best_of(lambda: credo.path("y ~ .", data), 20)
+    peer = best_of(lambda: peer_penalties(standardised()))
+    yield Ratio(name, seconds, "scaling, then `lars_path`", peer, 5, 15)
+    peer = best_of(lambda: peer_penalties(unit))
+    yield Ratio(name, seconds, "`lars_path` on columns already scaled", peer)
 
     ard = BayesianRegressor(prior="ard")
     # The peer prunes every slope below about 0.01.

@@ -152,7 +152,9 @@ static credo_status solve_in(cr_regression *regression, cr_arena *scratch, cr_ar
     double noise_sd = noise.sd > 0 ? noise.sd : sqrt(sparse.residual / standard.df);
     double df = standard.df - used.slopes, added = widening(&standard, ratios);
     for (size_t j = 0; j < p; j++) {
-        if (ratios[j] > 0) prior_sds[j] = noise_sd * sqrt(ratios[j]) / standard.norms[j];
+        if (ratios[j] > 0) /* As the noise vanishes, the first tends to the second. */
+            prior_sds[j] = noise_sd > 0 ? noise_sd * sqrt(ratios[j]) / standard.norms[j]
+                                        : fabs(sparse.curve.slopes[j]);
         ratios[j] += added;
     }
     CR_TRY(penalised_fit(&standard, ratios, scratch, arena, &wide, err));
