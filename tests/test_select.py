@@ -269,3 +269,19 @@ def test_bad_usage(cli, d6, options, message):
 )
 def test_degenerate_data(cli, x, y, message):
     assert message in cli.error("select", "y ~ x", cli.table(x=x, y=y), status=1)
+
+
+def test_without_an_intercept_inclusion_does_not_depend_on_a_baseline(cli):
+    rng = np.random.default_rng(5)
+    a, b = rng.choice(list("pq"), 40), rng.integers(0, 3, 40)
+    y = b + rng.normal(size=40)
+    first, second = (
+        [
+            t["inclusion"]
+            for t in cli.json("select", "y ~ 0 + a + factor(b)", cli.table(y=y, a=a, b=sign * b))[
+                "terms"
+            ]
+        ]
+        for sign in (1, -1)
+    )
+    assert first == pytest.approx(second)

@@ -81,6 +81,18 @@ static credo_status mark_always(const cr_layout *layout, const json_t *wanted, c
     return CREDO_OK;
 }
 
+/* In 0 + a + b, a keeps all its levels and stands in for the intercept. Without it, b's baseline
+ * would be fixed at zero, and the answer would depend on which level that is. */
+static void keep_stand_in(const cr_layout *layout, bool *always) {
+    size_t stand_in = SIZE_MAX;
+    for (size_t t = 0; !layout->intercept && t < layout->n_terms; t++) {
+        const cr_term_columns *term = &layout->terms[t];
+        if (term->baseline && stand_in != SIZE_MAX) always[stand_in] = true;
+        if (stand_in == SIZE_MAX && term->count && layout->columns[term->first].segment != 0)
+            stand_in = t;
+    }
+}
+
 /* Everything but the findings. */
 static credo_status prepare(const credo_model *model, cr_group *group, const credo_run *run,
                             cr_arena *arena, cr_average_fit **out, credo_error *err) {
@@ -91,6 +103,7 @@ static credo_status prepare(const credo_model *model, cr_group *group, const cre
     bool *always = CR_NEW(arena, bool, layout->n_terms);
     if (arena->failed) return cr_no_memory(err);
     fit->gaussian = *gaussian;
+    keep_stand_in(layout, always);
     cr_selection selection = {
         .moments = &gaussian->moments,
         .intercept = layout->intercept,
