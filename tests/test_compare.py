@@ -119,3 +119,10 @@ def test_meaningless_comparisons_are_refused(cli, d6, arguments, message):
 )
 def test_degenerate_data(cli, y, message):
     assert message in cli.error("compare", cli.table(x=X, y=y), "y ~ x", "y ~ 1", status=1)
+
+
+def test_logistic_comparisons_speak_of_logistic_priors(cli):
+    path = cli.table(x=range(8), y=[0, 0, 1, 0, 1, 0, 1, 1])
+    compare = ("compare", path, "--family", "logistic", "y ~ x")
+    assert cli.json(*compare, "y ~ 1")["prior"]["name"] == "gaussian"
+    assert cli.error(*compare, "y ~ 0 + x").endswith("give both one\n")

@@ -40,9 +40,9 @@ static credo_status choose_prior(comparison *c, const credo_fit_options *fit, cr
                        "--coef leaves the other coefficients with an improper flat prior, under "
                        "which models cannot be compared; leave it out");
     if (!c->prior.prior || strcmp(c->prior.prior, "auto") == 0)
-        c->prior.prior = c->family->classes ? NULL : "jzs";
-    cr_spec spec = {.name = "default"};
-    if (c->prior.prior) CR_TRY(cr_spec_parse(c->prior.prior, &c->arena, &spec, err));
+        c->prior.prior = c->family->classes ? "gaussian" : "jzs";
+    cr_spec spec;
+    CR_TRY(cr_spec_parse(c->prior.prior, &c->arena, &spec, err));
     c->prior_name = spec.name;
     if (strcmp(spec.name, "ard") == 0 || strcmp(spec.name, "laplace") == 0)
         return cr_fail(
@@ -96,10 +96,10 @@ static credo_status rank(comparison *c, credo_error *err) {
             return cr_fail(
                 err, CREDO_EARG,
                 "'%.200s' has an intercept and '%.200s' has none, and the constant of the "
-                "intercept's improper flat prior does not cancel; give both one, or use "
-                "--prior normal --shrink-intercept",
+                "intercept's improper flat prior does not cancel; give both one%s",
                 formulas.items[entries[0].intercept ? 0 : i],
-                formulas.items[entries[0].intercept ? i : 0]);
+                formulas.items[entries[0].intercept ? i : 0],
+                c->family->classes ? "" : ", or use --prior normal --shrink-intercept");
         by_factor &= alike && isfinite(entries[i].log_bayes_factor);
     }
     for (size_t i = 0; i < formulas.count; i++) {
@@ -129,11 +129,9 @@ static json_t *record_of(const comparison *c) {
         cr_json_append(&models, one);
     }
     json_object_del(record, "formula");
-    cr_json_extend(&record,
-                   json_pack("{ss s{ss ss} so}", "response",
-                             cr_design_about(c->model->design)->response, "prior", "name",
-                             c->prior_name, "text", c->prior.prior ? c->prior.prior : c->prior_name,
-                             "models", models));
+    cr_json_extend(&record, json_pack("{ss s{ss ss} so}", "response",
+                                      cr_design_about(c->model->design)->response, "prior", "name",
+                                      c->prior_name, "text", c->prior.prior, "models", models));
     return record;
 }
 
