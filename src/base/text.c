@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/sizes.h"
+
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
@@ -74,8 +76,6 @@ bool cr_equal_ignoring_case(cr_text text, const char *word) {
     return word[text.size] == '\0';
 }
 
-static size_t least(size_t a, size_t b) { return a < b ? a : b; }
-
 /* Edits that turn one into the other; a swap of neighbours counts as one and letter case as none.
  */
 static size_t edit_distance(const char *a, const char *b) {
@@ -87,9 +87,9 @@ static size_t edit_distance(const char *a, const char *b) {
         row[0] = i;
         for (size_t j = 1; j <= m; j++) {
             size_t replace = above[j - 1] + (lower(a[i - 1]) != lower(b[j - 1]));
-            row[j] = least(replace, least(above[j], row[j - 1]) + 1);
+            row[j] = cr_smaller(replace, cr_smaller(above[j], row[j - 1]) + 1);
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                row[j] = least(row[j], two_above[j - 2] + 1);
+                row[j] = cr_smaller(row[j], two_above[j - 2] + 1);
         }
     }
     return rows[n % 3][m];

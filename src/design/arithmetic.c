@@ -2,6 +2,7 @@
 
 #include "base/double_double.h"
 #include "base/error.h"
+#include "base/sizes.h"
 #include "design/function.h"
 
 #include <string.h>
@@ -103,7 +104,7 @@ static void evaluate_piece(const cr_node *node, const cr_view *inputs, size_t fi
 void cr_evaluate(const cr_node *node, const cr_view *inputs, size_t first, size_t rows,
                  double *out) {
     for (size_t at = 0; at < rows; at += PIECE)
-        evaluate_piece(node, inputs, first + at, rows - at < PIECE ? rows - at : PIECE, out + at);
+        evaluate_piece(node, inputs, first + at, cr_smaller(rows - at, PIECE), out + at);
 }
 
 static credo_status bind_constant(void *context, cr_node *node, credo_error *err) {

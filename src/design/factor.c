@@ -1,6 +1,7 @@
 #include "design/factor.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "math/special.h"
 
 #include <math.h>
@@ -65,7 +66,7 @@ typedef struct {
 static int compare_entries(const void *left, const void *right) {
     const sort_entry *a = left, *b = right;
     if (a->number != b->number) return a->number < b->number ? -1 : 1;
-    size_t shared = a->name.size < b->name.size ? a->name.size : b->name.size;
+    size_t shared = cr_smaller(a->name.size, b->name.size);
     int order = memcmp(a->name.data, b->name.data, shared);
     return order ? order : (a->name.size > shared) - (b->name.size > shared);
 }

@@ -1,5 +1,7 @@
 #include "design/gather.h"
 
+#include "base/sizes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +9,7 @@ enum { LINE = 64, CODES_A_LINE = LINE / sizeof(int32_t), RUN = 8 };
 
 bool cr_scratch_reset(cr_scratch *scratch, size_t rows, size_t numbers, size_t codes) {
     /* An odd number of lines, so that columns do not compete for the same cache sets. */
-    scratch->pitch = ((rows + CODES_A_LINE - 1) / CODES_A_LINE | 1) * CODES_A_LINE;
+    scratch->pitch = (cr_divide_up(rows, CODES_A_LINE) | 1) * CODES_A_LINE;
     size_t size = scratch->pitch * (numbers * sizeof(double) + codes * sizeof(int32_t));
     if (size > scratch->size) {
         free(scratch->memory);

@@ -1,6 +1,7 @@
 /* The first pass, for bases with state. As in R, a basis learns from every row where its own
  * argument has a value. Values that cannot be used are skipped here; the main pass names them. */
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "design/arithmetic.h"
 #include "design/reader.h"
@@ -50,7 +51,7 @@ static credo_status visit(void *context, int worker, cr_batch *batch, credo_erro
         counts = inputs[design->variables[design->counts].argument->input];
     for (size_t p = 0; p < l->n_pupils; p++)
         for (size_t first = 0; first < batch->rows; first += PIECE) {
-            size_t rows = batch->rows - first < PIECE ? batch->rows - first : PIECE;
+            size_t rows = cr_smaller(batch->rows - first, PIECE);
             if (!add_piece(l->pupils[p], inputs, counts, first, rows,
                            worker_sketches(l, worker) + p))
                 return cr_no_memory(err);

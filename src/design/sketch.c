@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sizes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -107,7 +108,7 @@ static void widen(cr_sketch *sketch, cr_point least, cr_point most, double count
 
 bool cr_sketch_add(cr_sketch *sketch, const cr_point *points, size_t count) {
     for (size_t first = 0; first < count; first += PIECE) {
-        size_t size = count - first < PIECE ? count - first : PIECE;
+        size_t size = cr_smaller(count - first, PIECE);
         const cr_point *piece = points + first;
         if (sketch->needs.quantiles && !cr_histogram_add(&sketch->histogram, piece, size))
             return false;

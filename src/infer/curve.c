@@ -4,6 +4,7 @@
 #include "infer/curve.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "kernels/quadratic.h"
 #include "math/matrix.h"
 
@@ -47,11 +48,11 @@ double cr_curve_coefficient_scale2(const cr_curve *curve, size_t coefficient, do
 
 static const double *make_tiles(const double *root, size_t p, bool triangular, size_t width,
                                 cr_arena *arena) {
-    size_t padded = (p + width - 1) / width * width;
+    size_t padded = cr_round_up(p, width);
     double *tiles = CR_NEW(arena, double, triangular ? padded *(padded + width) / 2 : padded *p);
     double *to = tiles;
     for (size_t first = 0; tiles && first < p; first += width) {
-        size_t columns = p - first < width ? p - first : width;
+        size_t columns = cr_smaller(p - first, width);
         for (size_t j = 0; j < (triangular ? first + columns : p); j++, to += width)
             memcpy(to, root + j * p + first, columns * sizeof *to);
     }
@@ -187,7 +188,7 @@ static double direct_scale2(const cr_predictor *self, const cr_rows *rows, size_
 }
 
 static double covariance(const covariances *sparse, size_t a, size_t b) {
-    size_t low = a < b ? a : b, high = a < b ? b : a;
+    size_t low = cr_smaller(a, b), high = a < b ? b : a;
     return sparse->across[low][high - sparse->run_end[low]];
 }
 

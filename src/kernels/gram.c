@@ -65,7 +65,7 @@ CR_INLINE void add_strip(int height, product *job, size_t i0, size_t j0) {
         a.data = panel->strip;
     }
     size_t end = j0 + CACHED_COLUMNS;
-    for (size_t j = j0; j < smaller(i0, end); j += SIDE) add_tile(height, false, job, a, i0, j);
+    for (size_t j = j0; j < cr_smaller(i0, end); j += SIDE) add_tile(height, false, job, a, i0, j);
     if (i0 < end) add_tile(height, true, job, a, i0, i0);
 }
 
@@ -88,7 +88,7 @@ static void plain(const cr_gram_rows *rows, const double *shift, double *scratch
     product job = {.panel = (cr_panel *)scratch, .weighted = is_weighted(rows)};
     job.triangle = triangle;
     for (cr_gram_rows rest = *rows; rest.count;) {
-        size_t count = smaller(rest.count, CR_PANEL_ROWS);
+        size_t count = cr_smaller(rest.count, CR_PANEL_ROWS);
         cr_pack_panel(&rest, shift, job.panel, tally);
         job.length = whole_vectors(count);
         job.ahead = cr_look_ahead(&rest, tiles, job.panel);
@@ -130,7 +130,7 @@ CR_INLINE size_t factor_tile(const double *triangle, double least, size_t height
 static size_t conditioned_rows(size_t n, const double *triangle, double least, double *scratch) {
     double *reciprocals = scratch, *factor = scratch + whole_vectors(n), *a = factor;
     for (size_t i0 = 0; i0 < n; i0 += SIDE) {
-        size_t stride = whole_vectors(i0 + SIDE), height = smaller(SIDE, n - i0);
+        size_t stride = whole_vectors(i0 + SIDE), height = cr_smaller(SIDE, n - i0);
         memset(a, 0, SIDE * stride * sizeof *a);
         strip b = {factor, 0};
         for (size_t j0 = 0; j0 <= i0; j0 += SIDE) {
@@ -148,7 +148,7 @@ static size_t scratch_size(size_t n_views) {
     size_t n = n_views + 1 + CR_LANES + SIDE;
     size_t panel = sizeof(cr_panel) / sizeof(double) + 3 * n * STRIDE;
     size_t factor = cr_triangle(n) + n * (CR_LANES + SIDE);
-    return panel > factor ? panel : factor;
+    return cr_larger(panel, factor);
 }
 
 const cr_gram_kernels CR_KERNELS(cr_gram) = {

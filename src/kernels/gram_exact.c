@@ -78,7 +78,7 @@ CR_INLINE void set_strip(int height, bool weighted, product *job, size_t i0, siz
         a = panel->strip;
     }
     size_t end = j0 + CACHED_COLUMNS;
-    for (size_t j = j0; j < smaller(i0, end); j += SIDE)
+    for (size_t j = j0; j < cr_smaller(i0, end); j += SIDE)
         set_tile(height, false, weighted, job, a, i0, j);
     if (i0 < end) set_tile(height, true, weighted, job, a, i0, i0);
 }
@@ -131,7 +131,7 @@ static size_t heaviest_row(const double *weights, size_t count) {
 bool cr_gram_exact(const cr_gram_rows *rows, size_t width, double *scratch, double *shift,
                    cr_sums triangle, cr_tally *tally) {
     cr_panel *panel = (cr_panel *)scratch;
-    size_t count = smaller(rows->count, CR_PANEL_ROWS), length = whole_vectors(count);
+    size_t count = cr_smaller(rows->count, CR_PANEL_ROWS), length = whole_vectors(count);
     cr_pack_panel(rows, NULL, panel, tally);
 
     bool weighted = is_weighted(rows);

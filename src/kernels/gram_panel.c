@@ -15,7 +15,7 @@ typedef struct {
 } row_list;
 
 static void list_rows(const cr_gram_rows *rows, row_list *list) {
-    size_t count = smaller(rows->count, CR_PANEL_ROWS);
+    size_t count = cr_smaller(rows->count, CR_PANEL_ROWS);
     list->first = rows->first;
     list->count = count;
     list->consecutive = !rows->index;
@@ -139,7 +139,7 @@ void cr_pack_panel(const cr_gram_rows *rows, const double *shift, cr_panel *pane
 
 /* The span need not start a line, so its last number is listed too. */
 static size_t list_span(const double *from, size_t length, const char **lines, size_t used) {
-    size_t count = smaller((length - 1 + LINE - 1) / LINE, MOST_LINES - used);
+    size_t count = cr_smaller((length - 1 + LINE - 1) / LINE, MOST_LINES - used);
     for (size_t k = 0; k < count; k++) lines[used + k] = (const char *)(from + k * LINE);
     used += count;
     if (used < MOST_LINES) lines[used++] = (const char *)(from + length - 1);
@@ -166,7 +166,7 @@ cr_lookahead cr_look_ahead(const cr_gram_rows *rows, size_t tiles, cr_panel *pan
     if (rows->count > CR_PANEL_ROWS && rows->n_views < CACHED_COLUMNS) {
         cr_gram_rows next = *rows;
         next.first += CR_PANEL_ROWS;
-        next.count = smaller(rows->count - CR_PANEL_ROWS, CR_PANEL_ROWS);
+        next.count = cr_smaller(rows->count - CR_PANEL_ROWS, CR_PANEL_ROWS);
         for (size_t j = 0, run; j < rows->n_views; j += run) {
             run = run_length(rows->views + j, rows->n_views - j);
             used = list_lines(rows->views[j], run, &next, panel->lines, used);

@@ -3,6 +3,7 @@
 #ifndef CR_KERNELS_GRAM_PANEL_H
 #define CR_KERNELS_GRAM_PANEL_H
 
+#include "base/sizes.h"
 #include "kernels/gram.h"
 #include "kernels/vector.h"
 
@@ -33,8 +34,7 @@ typedef struct {
     double columns[]; /* The constant, then the views. Room for other uses follows. */
 } cr_panel;
 
-CR_INLINE size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-CR_INLINE size_t whole_vectors(size_t n) { return (n + CR_LANES - 1) / CR_LANES * CR_LANES; }
+CR_INLINE size_t whole_vectors(size_t n) { return cr_round_up(n, CR_LANES); }
 CR_INLINE bool is_weighted(const cr_gram_rows *rows) { return rows->weights || rows->counts; }
 
 /* Of row i of a tile. */

@@ -79,14 +79,15 @@ CR_INLINE cr_sums laid_row(cr_panel *panel, const cr_gram_rows *rows, size_t n, 
 
 void cr_lay_rows(const cr_gram_rows *rows, size_t width, double *scratch, cr_sums move) {
     cr_panel *panel = (cr_panel *)scratch;
-    size_t n = width + 1, count = smaller(rows->count, CR_PANEL_ROWS), step = 2 * whole_vectors(n);
+    size_t n = width + 1, count = cr_smaller(rows->count, CR_PANEL_ROWS),
+           step = 2 * whole_vectors(n);
     cr_sums laid = laid_row(panel, rows, n, 0);
     for (size_t j = 0; j < n; j += CR_LANES) {
         wide by = load_wide(move, j, n - j);
         for (size_t r = 0; r < count; r += CR_LANES) {
             cr_vec square[CR_LANES];
             UNROLLED for (size_t k = 0; k < CR_LANES; k++) {
-                square[k] = cr_load(panel->columns + smaller(j + k, width) * STRIDE + r);
+                square[k] = cr_load(panel->columns + cr_smaller(j + k, width) * STRIDE + r);
             }
             cr_transpose(square);
             UNROLLED for (size_t k = 0; k < CR_LANES; k++) {
@@ -115,7 +116,8 @@ CR_INLINE void add_one(cr_sums to, size_t i, cr_dd value) {
 void cr_add_cells(const cr_gram_rows *rows, size_t width, double *scratch, cr_view_range own,
                   cr_targets targets) {
     cr_panel *panel = (cr_panel *)scratch;
-    size_t n = width + 1, count = smaller(rows->count, CR_PANEL_ROWS), step = 2 * whole_vectors(n);
+    size_t n = width + 1, count = cr_smaller(rows->count, CR_PANEL_ROWS),
+           step = 2 * whole_vectors(n);
     size_t rectangle = (own.width + 1) * n, size = rectangle + cr_triangle(own.width);
     bool weighted = is_weighted(rows);
     cr_sums row = laid_row(panel, rows, n, 0);

@@ -2,6 +2,7 @@
  * no sum runs across lanes: a row's answer does not depend on its neighbours or its place. */
 #include "kernels/quadratic.h"
 
+#include "base/sizes.h"
 #include "kernels/vector.h"
 
 enum { STRIPS = 3, ROWS = STRIPS * CR_LANES, WIDTH = CR_REGISTERS / 4, LINE = 8 };
@@ -97,7 +98,7 @@ CR_INLINE void put(const cr_vec values[STRIPS], double plus, size_t count, doubl
 static void evaluate(const cr_quadratic_form *form, const cr_view *columns, size_t rows,
                      double level, double floor, double *panel, double *means, double *squares) {
     for (size_t row = 0; row < rows; row += ROWS) {
-        size_t count = rows - row < ROWS ? rows - row : ROWS;
+        size_t count = cr_smaller(rows - row, ROWS);
         pack(form, columns, row, count, panel);
         cr_vec sums[STRIPS] = {{0}}, totals[STRIPS] = {{0}};
         for (size_t j = 0; j < form->p; j++)

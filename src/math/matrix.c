@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sizes.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -73,7 +74,7 @@ void cr_cholesky_skipping(size_t n, double *a, const double *floors) {
     const int stride = (int)n;
     enter_lapack();
     for (size_t first = 0; first < n; first += BLOCK) {
-        size_t size = n - first < BLOCK ? n - first : BLOCK;
+        size_t size = cr_smaller(n - first, BLOCK);
         int height = (int)size, rest = (int)(n - first - size);
         double *block = a + first * (n + 1), *panel = block + size;
         bool skipped[BLOCK];

@@ -2,6 +2,7 @@
 #include "model/check.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "model/gaussian.h"
 #include "model/rows.h"
@@ -79,7 +80,7 @@ static credo_status visit(void *context, int worker, size_t group, const cr_rows
     cr_forecast(self->forecasters[group], &less_offset, own->scratch, mean, scale2);
     cr_check_slice *slice = &own->slice;
     for (size_t first = 0; first < rows->rows; first += slice->rows) {
-        slice->rows = rows->rows - first < CR_CHECK_ROWS ? rows->rows - first : CR_CHECK_ROWS;
+        slice->rows = cr_smaller(rows->rows - first, CR_CHECK_ROWS);
         memcpy(slice->mean, mean + first, slice->rows * sizeof *mean);
         memcpy(slice->scale2, scale2 + first, slice->rows * sizeof *scale2);
         cr_subject_predict(subject, rows, first, slice);

@@ -1,5 +1,6 @@
 /* A solved model's coefficients, as a table. */
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "model/model.h"
 
@@ -64,7 +65,7 @@ static credo_status put_coefficients(coefficient_table *self, cr_arena *arena, c
     if (arena->failed) return cr_no_memory(err);
     cr_pipeline pipeline = {.work = fill_chunk,
                             .context = self,
-                            .chunks = (model->n_groups + GROUPS_PER_CHUNK - 1) / GROUPS_PER_CHUNK};
+                            .chunks = cr_divide_up(model->n_groups, GROUPS_PER_CHUNK)};
     CR_TRY(cr_pipeline_run(&pipeline, workers, err));
 
     cr_cells cells[CR_COUNT(fields)] = {{.texts = self->groups}, {.texts = self->names}};

@@ -1,5 +1,6 @@
 /* A solved model as a result. */
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "model/model.h"
 
@@ -65,7 +66,7 @@ static credo_status describe_groups(const credo_model *model, const credo_descri
     }
     cr_pipeline pipeline = {.work = describe_chunk,
                             .context = &self,
-                            .chunks = (self.count + GROUPS_PER_CHUNK - 1) / GROUPS_PER_CHUNK};
+                            .chunks = cr_divide_up(self.count, GROUPS_PER_CHUNK)};
     credo_status status = arena.failed ? cr_no_memory(err)
                                        : cr_pipeline_run(&pipeline, cr_workers(options->run), err);
     json_t *groups = json_array();

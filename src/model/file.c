@@ -1,5 +1,6 @@
 /* The model file, in the safetensors layout; docs/model-file.md describes it. */
 #include "base/error.h"
+#include "base/sizes.h"
 #include "model/json_text.h"
 #include "model/model.h"
 
@@ -86,7 +87,7 @@ static credo_status damaged(credo_error *err, const char *how) {
 }
 
 static bool starts_like_model(const char *bytes, size_t size) {
-    size_t compared = size < MAGIC_END ? size : MAGIC_END;
+    size_t compared = cr_smaller(size, MAGIC_END);
     return size > LENGTH_BYTES && memcmp(bytes + LENGTH_BYTES, MAGIC, compared - LENGTH_BYTES) == 0;
 }
 

@@ -2,6 +2,7 @@
 #include "model/sample.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "math/matrix.h"
 
@@ -54,8 +55,7 @@ static credo_status draw_chunk(void *context, int worker, uint64_t chunk, credo_
     const sampling *self = context;
     const worker_space *own = &self->workers[worker];
     uint64_t draws = self->options->draws, first = chunk % self->group_chunks * self->chunk_draws;
-    size_t rank = chunk / self->group_chunks,
-           rows = draws - first < self->chunk_draws ? draws - first : self->chunk_draws;
+    size_t rank = chunk / self->group_chunks, rows = cr_smaller(draws - first, self->chunk_draws);
     const cr_group *group = &self->model->groups[self->fitted[rank]];
     const cr_layout *layout = group->layout;
     for (size_t j = !layout->intercept; j <= layout->p; j++)
@@ -123,7 +123,7 @@ static credo_status sample_coefficients(sampling *self, cr_arena *arena, credo_e
     int workers = cr_workers(self->options->run);
     size_t p = cr_widest_layout(self->model);
     self->chunk_draws = 1 + CELLS_PER_CHUNK / (self->width + 1);
-    self->group_chunks = (self->options->draws + self->chunk_draws - 1) / self->chunk_draws;
+    self->group_chunks = cr_divide_up(self->options->draws, self->chunk_draws);
     self->workers = CR_NEW(arena, worker_space, (size_t)workers);
     for (int i = 0; !arena->failed && i < workers; i++) {
         worker_space *own = &self->workers[i];

@@ -1,6 +1,7 @@
 /* Draws of the curve at a table's rows. The output is far larger than the input, so one thread
  * reads, and the workers share each batch in slices that are written as they are ready. */
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "model/classify/families.h"
 #include "model/rows.h"
@@ -154,7 +155,7 @@ static credo_status draw_slice(void *context, int worker, uint64_t slice, credo_
     const sampling *self = context;
     worker_space *own = &self->workers[worker];
     size_t first = slice * self->slice_rows, left = self->batch->rows - first;
-    cr_batch output = {.rows = left < self->slice_rows ? left : self->slice_rows,
+    cr_batch output = {.rows = cr_smaller(left, self->slice_rows),
                        .first_row = (int64_t)(self->rows_before + first),
                        .cells = own->cells};
     for (size_t row = 0; row < output.rows; row++)
@@ -179,8 +180,7 @@ static credo_status end_block(void *context, int worker, cr_block *block, credo_
     cr_pipeline pipeline = {.work = draw_slice,
                             .commit = commit_slice,
                             .context = self,
-                            .chunks =
-                                (block->batch->rows + self->slice_rows - 1) / self->slice_rows};
+                            .chunks = cr_divide_up(block->batch->rows, self->slice_rows)};
     credo_status status = cr_pipeline_run(&pipeline, self->n_workers, err);
     self->rows_before += block->batch->rows;
     return status;

@@ -1,5 +1,6 @@
 /* From a model's state to a fit for each of its groups. */
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "model/model.h"
 
@@ -95,7 +96,7 @@ static credo_status solve_groups(credo_model *model, const credo_run *run, credo
     if (!self.solvers) return cr_no_memory(err);
     cr_pipeline pipeline = {.work = solve_chunk,
                             .context = &self,
-                            .chunks = (model->n_groups + GROUPS_PER_CHUNK - 1) / GROUPS_PER_CHUNK};
+                            .chunks = cr_divide_up(model->n_groups, GROUPS_PER_CHUNK)};
     credo_status status = cr_pipeline_run(&pipeline, workers, err);
     for (int i = 0; i < workers; i++) cr_arena_adopt(&model->arena, &self.solvers[i].arena);
     CR_TRY(status);

@@ -2,6 +2,7 @@
 #include "summary/add.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 #include <stdlib.h>
 
@@ -51,7 +52,7 @@ static bool make_workspace(cr_summary *summary) {
 size_t cr_summary_batch_rows(const cr_shape *shape) {
     size_t n = count_views(shape) + shape->n_segments;
     /* Long enough to pay for the test of conditioning, or for committing many parts or cells. */
-    size_t rows = 3 * n > BATCH_ROWS ? 3 * n : BATCH_ROWS;
+    size_t rows = cr_larger(3 * n, BATCH_ROWS);
     if (shape->n_segments > 1) rows = n <= NARROW ? FACTORS_BATCH_ROWS : BATCH_ROWS;
     if (shape->has_parts && PARTS_BATCH_VALUES / n > rows) rows = PARTS_BATCH_VALUES / n;
     return rows / CR_PANEL_ROWS * CR_PANEL_ROWS;

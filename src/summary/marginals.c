@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "kernels/marginals.h"
 
 #include <float.h>
@@ -35,7 +36,7 @@ credo_status cr_marginals_create(const cr_shape *shape, cr_marginals **out, cred
     if (!*out) return cr_no_memory(err);
     **out = (cr_marginals){.kernels = CR_PICK(cr_marginal, cr_isa_in_use()),
                            .width = shape->widths[0],
-                           .n_strips = (shape->widths[0] + CR_STRIP - 1) / CR_STRIP,
+                           .n_strips = cr_divide_up(shape->widths[0], CR_STRIP),
                            .n_segments = shape->n_segments};
     return CREDO_OK;
 }

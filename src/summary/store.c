@@ -1,5 +1,7 @@
 #include "summary/store.h"
 
+#include "base/sizes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -104,7 +106,7 @@ bool cr_hash_reserve(cr_hash *table, size_t extra) {
 /* Not CR_RESERVE, whose zeroing would touch memory that may never be needed. */
 static bool grow_pool(cr_records *records, size_t needed) {
     if (needed > UINT32_MAX) return false;
-    size_t capacity = needed > 2 * records->capacity ? needed : 2 * records->capacity;
+    size_t capacity = cr_larger(needed, 2 * records->capacity);
     if (capacity > UINT32_MAX) capacity = UINT32_MAX;
     double *pool = realloc(records->pool, capacity * sizeof *pool);
     if (!pool) return false;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "table/array_reading.h"
 
@@ -40,28 +41,27 @@ struct cr_batcher {
     size_t filled;
 };
 
-static size_t divide_up(size_t a, size_t b) { return (a + b - 1) / b; }
-static size_t round_up(size_t rows) { return divide_up(rows, ROW_MULTIPLE) * ROW_MULTIPLE; }
-static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-
 cr_slicing cr_slice(const credo_table *table, const cr_scan *scan, size_t n_ready) {
-    size_t width = scan->n_requests + 1, cached = smaller(BATCH_CELLS / width + 1, LONGEST_BATCH);
-    size_t batch = round_up(larger(cached, scan->batch_rows));
-    size_t several = smaller(8 * batch, larger(2 * batch, LONG_CHUNK));
-    size_t chunk = round_up(larger(larger(BATCHES_PER_CHUNK * cached, several), SHORTEST_CHUNK));
+    size_t width = scan->n_requests + 1,
+           cached = cr_smaller(BATCH_CELLS / width + 1, LONGEST_BATCH);
+    size_t batch = cr_round_up(cr_larger(cached, scan->batch_rows), ROW_MULTIPLE);
+    size_t several = cr_smaller(8 * batch, cr_larger(2 * batch, LONG_CHUNK));
+    size_t chunk = cr_larger(cr_larger(BATCHES_PER_CHUNK * cached, several), SHORTEST_CHUNK);
+    chunk = cr_round_up(chunk, ROW_MULTIPLE);
     size_t rows = table->rows > 0 ? (size_t)table->rows : SIZE_MAX;
     if (table->rows > 0) {
         /* A few chunks share out evenly only if they are alike and their number is round. */
-        size_t chunks = divide_up(rows, chunk);
+        size_t chunks = cr_divide_up(rows, chunk);
         if (chunks == 1 && rows >= 2 * batch && rows * width >= WORTH_SHARING) chunks = 2;
         while (chunks < FEW_CHUNKS && chunks & (chunks - 1)) chunks++;
-        chunk = round_up(divide_up(rows, chunks));
+        chunk = cr_round_up(cr_divide_up(rows, chunks), ROW_MULTIPLE);
     }
     /* With little to convert, nothing need stay in cache for a visit that likes long batches. */
-    if (scan->batch_rows >= (8 * n_ready >= 7 * scan->n_requests ? LONG_BATCH : UNCACHED_BATCH))
-        batch = larger(batch, round_up(divide_up(chunk, divide_up(chunk * width, MOST_CELLS))));
-    return (cr_slicing){smaller(batch, rows), chunk};
+    if (scan->batch_rows >= (8 * n_ready >= 7 * scan->n_requests ? LONG_BATCH : UNCACHED_BATCH)) {
+        size_t batches = cr_divide_up(chunk * width, MOST_CELLS);
+        batch = cr_larger(batch, cr_round_up(cr_divide_up(chunk, batches), ROW_MULTIPLE));
+    }
+    return (cr_slicing){cr_smaller(batch, rows), chunk};
 }
 
 cr_batcher *cr_batcher_create(const credo_table *table, const cr_scan *scan, size_t batch_rows,
@@ -227,8 +227,8 @@ static credo_status visit(cr_batcher *batcher, credo_error *err) {
 
 credo_status cr_batcher_add(cr_batcher *batcher, size_t first, size_t rows, credo_error *err) {
     while (rows) {
-        size_t length = smaller(batcher->batch_rows, batcher->end - batcher->row);
-        size_t taken = smaller(rows, length - batcher->filled);
+        size_t length = cr_smaller(batcher->batch_rows, batcher->end - batcher->row);
+        size_t taken = cr_smaller(rows, length - batcher->filled);
         CR_TRY(fill(batcher, first, taken, taken == length, err));
         if (batcher->filled == length) CR_TRY(visit(batcher, err));
         first += taken;

@@ -3,6 +3,7 @@
  * the calling thread releases them. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "table/array_batches.h"
 #include "table/array_reading.h"
@@ -183,8 +184,8 @@ static credo_status read_chunk(void *context, int index, uint64_t chunk, credo_e
             arrays[i] = worker->columns[i].cells;
         }
         uint64_t start = held->end - (uint64_t)held->batch.length;
-        CR_TRY(cr_batcher_add(worker->batcher, row - start,
-                              (held->end < end ? held->end : end) - row, err));
+        CR_TRY(
+            cr_batcher_add(worker->batcher, row - start, (cr_smaller(held->end, end)) - row, err));
     }
     return CREDO_OK;
 }
@@ -211,7 +212,7 @@ static credo_status run_rounds(arrow_scan *job, credo_error *err) {
     CR_TRY(rewind_stream(table, err));
     for (uint64_t step = round_rows(job);; job->first = job->end) {
         CR_TRY(pull_to(table, job->first + step, scan->run, err));
-        job->end = table->pulled < job->first + step ? table->pulled : job->first + step;
+        job->end = cr_smaller(table->pulled, job->first + step);
         cr_pipeline pipeline = {.work = read_chunk,
                                 .commit = scan->commit ? commit_chunk : NULL,
                                 .context = job,

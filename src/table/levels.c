@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "math/special.h"
 
 #include <math.h>
@@ -26,7 +27,7 @@ static uint64_t hash(cr_text name) {
     uint64_t mixed = name.size;
     for (size_t at = 0; at < name.size; at += 8) {
         uint64_t word = 0;
-        memcpy(&word, name.data + at, name.size - at < 8 ? name.size - at : 8);
+        memcpy(&word, name.data + at, cr_smaller(name.size - at, 8));
         mixed = (mixed ^ word) * 0x9E3779B97F4A7C15U;
         mixed ^= mixed >> 32;
     }

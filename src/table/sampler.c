@@ -3,6 +3,7 @@
 #include "table/sampler.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -154,7 +155,7 @@ static credo_status scan_table(credo_table *base, const cr_scan *scan, credo_err
     size_t affordable = 1 + MOST_CELLS / (1 + scan->n_requests);
     sampling job = {.sampler = self,
                     .scan = scan,
-                    .most = self->most_rows < affordable ? self->most_rows : affordable,
+                    .most = cr_smaller(self->most_rows, affordable),
                     .entry_size = sizeof(entry) + scan->n_requests * sizeof(double),
                     .bound = UINT64_MAX,
                     .pools = CR_NEW(self->arena, pool, (size_t)scan->workers)};

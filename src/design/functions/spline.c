@@ -1,5 +1,6 @@
 /* bs(x, df, degree) and ns(x, df): the columns that R's splines package gives, with knots at
  * quantiles. Beyond the data bs() continues its end polynomials, and ns() goes straight on. */
+#include "base/sizes.h"
 #include "design/function.h"
 
 #include <math.h>
@@ -23,7 +24,7 @@ static void make_spline(const cr_call *call, int degree, spline *s) {
     memset(s->knots, 0, sizeof s->knots);
     for (size_t i = 0; i < count; i++) {
         size_t distinct = i < repeats ? 0 : i - repeats;
-        s->knots[i] = call->state[distinct < s->n_spans ? distinct : s->n_spans];
+        s->knots[i] = call->state[cr_smaller(distinct, s->n_spans)];
         for (size_t d = 0; d < repeats && d < i; d++)
             s->per_width[d][i - d - 1] = 1 / (s->knots[i] - s->knots[i - d - 1]);
     }

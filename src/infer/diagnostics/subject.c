@@ -1,6 +1,7 @@
 #include "infer/diagnostics/subject.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "math/special.h"
 
 #include <float.h>
@@ -84,7 +85,7 @@ static void fill(double *column, size_t from, size_t to, double value) {
 
 void cr_subject_predict(const cr_subject *subject, const cr_rows *rows, size_t first,
                         cr_check_slice *slice) {
-    size_t n = slice->rows, end = (n + CR_CHECK_STEP - 1) / CR_CHECK_STEP * CR_CHECK_STEP;
+    size_t n = slice->rows, end = cr_round_up(n, CR_CHECK_STEP);
     for (size_t i = 0; i < n; i++) slice->response[i] = cr_at(rows->response, first + i);
     fill(slice->count, 0, n, 1);
     fill(slice->count, n, end, 0);

@@ -1,6 +1,7 @@
 #include "infer/rate/arms.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "infer/rate/best.h"
 #include "infer/rate/contrast.h"
@@ -152,7 +153,7 @@ credo_status cr_describe_arms(const cr_shared_prior *prior, const cr_rate_questi
     for (size_t i = 0; i < count; i++)
         work.order[i] = (entry){question->arms[i].successes, question->arms[i].trials, i};
     qsort(work.order, count, sizeof *work.order, by_counts);
-    size_t chunks = work.parts_to_rank + (count + work.chunk_size - 1) / work.chunk_size;
+    size_t chunks = work.parts_to_rank + cr_divide_up(count, work.chunk_size);
     CR_TRY(cr_pipeline_run(&(cr_pipeline){.work = work_on, .context = &work, .chunks = chunks},
                            workers, err));
     gather(&work);

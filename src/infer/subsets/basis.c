@@ -1,5 +1,6 @@
 #include "infer/subsets/basis.h"
 
+#include "base/sizes.h"
 #include "math/matrix.h"
 
 #include <string.h>
@@ -7,9 +8,7 @@
 /* A difference that keeps less than this part of its terms has lost too many digits. */
 static const double CANCELLED = 1e-3;
 
-static size_t padded(size_t length) {
-    return (length + CR_BASIS_PADDING - 1) / CR_BASIS_PADDING * CR_BASIS_PADDING;
-}
+static size_t padded(size_t length) { return cr_round_up(length, CR_BASIS_PADDING); }
 
 cr_vectors cr_vectors_create(const cr_space *space, cr_arena *arena) {
     size_t p = space->p, rank = 0;

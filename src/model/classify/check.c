@@ -1,5 +1,6 @@
 /* How well a classifier's probabilities fit a table's classes. */
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "infer/classify/wishart.h"
 #include "math/special.h"
@@ -79,7 +80,8 @@ static void add_row(const checking *self, const cr_classes *classes, const cr_sl
     sums->brier += row.weight * brier / 2;
     sums->impossible += row.own < 0 ? row.count : 0;
     sums->by_class[row.code] += row.count;
-    if (has_confusion(self)) sums->by_class[(1 + (size_t)row.code) * self->n_classes + (size_t)likeliest] += row.count;
+    if (has_confusion(self))
+        sums->by_class[(1 + (size_t)row.code) * self->n_classes + (size_t)likeliest] += row.count;
     calibrate(self, likeliest, slice->scores[best * CR_SLICE_ROWS + i], row, sums);
 }
 
@@ -93,7 +95,7 @@ static credo_status visit(void *context, int worker, size_t group, const cr_rows
     scored_row scored[CR_SLICE_ROWS];
     for (size_t first = 0, count; first < rows->rows; first += count) {
         bool all_known = true;
-        count = rows->rows - first < CR_SLICE_ROWS ? rows->rows - first : CR_SLICE_ROWS;
+        count = cr_smaller(rows->rows - first, CR_SLICE_ROWS);
         for (size_t i = 0, row = first; i < count; i++, row++) {
             double repeats = rows->counts ? rows->counts[row] : 1;
             double precision = rows->weights ? rows->weights[row] / classes->mean_weight : 1;
@@ -124,14 +126,16 @@ static credo_status commit(void *context, int worker, credo_error *err) {
 static credo_status prepare(checking *self, int workers, cr_arena *arena, credo_error *err) {
     const credo_model *model = self->model;
     size_t scratch = 0, classes = self->n_classes;
-    self->tally_size = sizeof(tally) / sizeof(double) + classes * (has_confusion(self) ? 1 + classes : 1);
+    self->tally_size =
+        sizeof(tally) / sizeof(double) + classes * (has_confusion(self) ? 1 + classes : 1);
     self->judges = CR_NEW(arena, cr_judge, model->n_groups);
     self->total = (tally *)CR_NEW(arena, double, self->tally_size);
     self->tallies = CR_NEW(arena, tally *, (size_t)workers);
     self->scratch = CR_NEW(arena, double *, (size_t)workers);
     if (arena->failed) return cr_no_memory(err);
     for (size_t g = 0; g < model->n_groups; g++) {
-        if (model->groups[g].fit) CR_TRY(cr_judge_create(&model->groups[g], arena, &self->judges[g], err));
+        if (model->groups[g].fit)
+            CR_TRY(cr_judge_create(&model->groups[g], arena, &self->judges[g], err));
         if (self->judges[g].scratch > scratch) scratch = self->judges[g].scratch;
     }
     for (int i = 0; i < workers; i++) {
@@ -159,8 +163,9 @@ static json_t *calibration_record(const tally *total) {
     for (size_t i = 0; i < BINS; i++) {
         const bin *own = &total->bins[i];
         if (own->rows > 0)
-            cr_json_append(&bins, json_pack("{sf sf so so so}", "lower", (double)i / BINS, "upper", (double)(i + 1) / BINS,
-                                            "predicted", cr_json_number(own->predicted / own->weight),
+            cr_json_append(&bins, json_pack("{sf sf so so so}", "lower", (double)i / BINS, "upper",
+                                            (double)(i + 1) / BINS, "predicted",
+                                            cr_json_number(own->predicted / own->weight),
                                             "observed", cr_json_number(own->observed / own->weight),
                                             "rows", cr_json_count(own->rows)));
     }
@@ -173,7 +178,8 @@ static json_t *confusion_record(const checking *self) {
     for (size_t k = 0; k < self->n_classes; k++) {
         json_t *row = json_array();
         for (size_t j = 0; j < self->n_classes; j++)
-            cr_json_append(&row, cr_json_count(self->total->by_class[(1 + k) * self->n_classes + j]));
+            cr_json_append(&row,
+                           cr_json_count(self->total->by_class[(1 + k) * self->n_classes + j]));
         cr_json_append(&table, row);
     }
     return table;
@@ -182,7 +188,8 @@ static json_t *confusion_record(const checking *self) {
 /* The binomial's tail is bounded through its relative entropy, which holds for few rows too. */
 static double chance_of_gap(const bin *own) {
     double p = own->predicted / own->weight, q = own->observed / own->weight;
-    double rows = own->variance > 0 ? own->weight * own->weight * p * (1 - p) / own->variance : own->rows;
+    double rows =
+        own->variance > 0 ? own->weight * own->weight * p * (1 - p) / own->variance : own->rows;
     double entropy = (q > 0 ? q * log(q / p) : 0) + (q < 1 ? (1 - q) * log((1 - q) / (1 - p)) : 0);
     return 2 * cr_normal_cdf(-sqrt(2 * fmin(rows, own->rows) * entropy));
 }
@@ -196,36 +203,47 @@ static json_t *warnings_record(const checking *self, bool unexpected_rows) {
             chance_of_gap(own) < (worst ? chance_of_gap(worst) : NOTABLE_CHANCE))
             worst = own;
     if (unexpected_rows)
-        cr_json_append(&warnings, json_string("these are not the rows that the model holds, so none was left out, and any that it "
-                                              "has seen flatter the score; pass --new if it has seen none"));
+        cr_json_append(&warnings,
+                       json_string("these are not the rows that the model holds, so none was left "
+                                   "out, and any that it "
+                                   "has seen flatter the score; pass --new if it has seen none"));
     if (total->impossible > 0)
-        cr_json_append(&warnings, json_string("some rows have a class that their group never had, so the log loss is infinite"));
+        cr_json_append(
+            &warnings,
+            json_string(
+                "some rows have a class that their group never had, so the log loss is infinite"));
     if (worst)
-        cr_json_append(&warnings, json_sprintf("the probabilities are miscalibrated: where they average %d%%, it happens %d%% of "
-                                               "the time; try another family, or terms that bend or interact",
-                                               (int)lround(100 * worst->predicted / worst->weight),
-                                               (int)lround(100 * worst->observed / worst->weight)));
+        cr_json_append(
+            &warnings,
+            json_sprintf(
+                "the probabilities are miscalibrated: where they average %d%%, it happens %d%% of "
+                "the time; try another family, or terms that bend or interact",
+                (int)lround(100 * worst->predicted / worst->weight),
+                (int)lround(100 * worst->observed / worst->weight)));
     if (total->loss > 1.001 * total->baseline_loss)
-        cr_json_append(&warnings, json_string("the classes' frequencies alone have a lower log loss than the model"));
+        cr_json_append(
+            &warnings,
+            json_string("the classes' frequencies alone have a lower log loss than the model"));
     return warnings;
 }
 
 static json_t *check_record(const checking *self, bool new_rows, uint64_t dropped) {
     const credo_model *model = self->model;
     const tally *total = self->total;
-    const char *scoring = new_rows           ? "held-out"
-                          : !self->leave_out ? "in-sample"
-                          : model->family == &cr_logistic_family ? "approximate leave-one-out" : "leave-one-out";
-    return json_pack("{ss ss so sI ss so so so so so so so so so}",
-                     "formula", cr_design_about(model->design)->formulas.items[0], "family", model->family->name,
-                     "rows", cr_json_count(total->rows), "rows_dropped", (json_int_t)dropped, "scoring", scoring,
-                     "log_loss", cr_json_number(total->loss / total->weight),
-                     "baseline_log_loss", cr_json_number(total->baseline_loss / total->weight),
-                     "elpd", cr_json_number(-total->loss / total->weight * total->rows),
-                     "accuracy", cr_json_number(total->correct / total->weight),
-                     "brier", cr_json_number(total->brier / total->weight),
-                     "classes", cr_class_names(model), "calibration", calibration_record(total),
-                     "confusion", confusion_record(self),
+    const char *scoring = new_rows                               ? "held-out"
+                          : !self->leave_out                     ? "in-sample"
+                          : model->family == &cr_logistic_family ? "approximate leave-one-out"
+                                                                 : "leave-one-out";
+    return json_pack("{ss ss so sI ss so so so so so so so so so}", "formula",
+                     cr_design_about(model->design)->formulas.items[0], "family",
+                     model->family->name, "rows", cr_json_count(total->rows), "rows_dropped",
+                     (json_int_t)dropped, "scoring", scoring, "log_loss",
+                     cr_json_number(total->loss / total->weight), "baseline_log_loss",
+                     cr_json_number(total->baseline_loss / total->weight), "elpd",
+                     cr_json_number(-total->loss / total->weight * total->rows), "accuracy",
+                     cr_json_number(total->correct / total->weight), "brier",
+                     cr_json_number(total->brier / total->weight), "classes", cr_class_names(model),
+                     "calibration", calibration_record(total), "confusion", confusion_record(self),
                      "warnings", warnings_record(self, !new_rows && !self->leave_out));
 }
 
@@ -250,7 +268,8 @@ static credo_status run(checking *self, credo_table *table, const credo_check_op
         memset(self->total, 0, self->tally_size * sizeof(double));
         CR_TRY(cr_model_scan(self->model, table, &scan, &totals, err));
     }
-    return cr_result_create("classifier_check", check_record(self, opts->new_rows, totals.rows_dropped), out, err);
+    return cr_result_create("classifier_check",
+                            check_record(self, opts->new_rows, totals.rows_dropped), out, err);
 }
 
 credo_status cr_classifier_check(const credo_model *model, credo_table *table,

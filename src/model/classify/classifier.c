@@ -1,6 +1,7 @@
 #include "model/classify/classifier.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "infer/classify/wishart.h"
 
 #include <float.h>
@@ -10,7 +11,9 @@ enum { INTERVAL_ENDS = 2 };
 credo_status cr_list_classes(const credo_model *model, const cr_group *group, cr_arena *arena,
                              cr_classes *out, credo_error *err) {
     size_t count = (size_t)group->n_parts;
-    *out = (cr_classes){.count = count, .codes = CR_NEW(arena, int32_t, count), .weights = CR_NEW(arena, double, count)};
+    *out = (cr_classes){.count = count,
+                        .codes = CR_NEW(arena, int32_t, count),
+                        .weights = CR_NEW(arena, double, count)};
     if (arena->failed) return cr_no_memory(err);
     for (int32_t k = 0; k < group->n_parts; k++)
         cr_design_part(model->design, group->first_part + k, &(int32_t){0}, &out->codes[k]);
@@ -33,7 +36,9 @@ static size_t score_doubles(const cr_classifier *fit) {
 }
 
 static size_t view_doubles(const cr_layout *layout) {
-    return (layout->n_dense * sizeof(cr_view) + layout->n_sparse * sizeof(cr_sparse_entry)) / sizeof(double) + 1;
+    return (layout->n_dense * sizeof(cr_view) + layout->n_sparse * sizeof(cr_sparse_entry)) /
+               sizeof(double) +
+           1;
 }
 
 credo_status cr_judge_create(const cr_group *group, cr_arena *arena, cr_judge *out,
@@ -54,8 +59,9 @@ static cr_rows cut(const cr_rows *rows, size_t first, void *room) {
     cr_sparse_entry *sparse = (cr_sparse_entry *)(dense + layout->n_dense);
     for (size_t j = 0; j < layout->n_dense; j++) dense[j] = skip_rows(rows->dense[j], first);
     for (size_t j = 0; j < layout->n_sparse; j++)
-        sparse[j] = (cr_sparse_entry){rows->sparse[j].columns + first, skip_rows(rows->sparse[j].values, first)};
-    return (cr_rows){.rows = rows->rows - first < CR_SLICE_ROWS ? rows->rows - first : CR_SLICE_ROWS,
+        sparse[j] = (cr_sparse_entry){rows->sparse[j].columns + first,
+                                      skip_rows(rows->sparse[j].values, first)};
+    return (cr_rows){.rows = cr_smaller(rows->rows - first, CR_SLICE_ROWS),
                      .layout = layout,
                      .dense = dense,
                      .sparse = sparse,
@@ -84,7 +90,8 @@ static void add_class_priors(const cr_classes *classes, const cr_slice *slice) {
         for (size_t row = 0; row < slice->rows->rows; row++) *score_of(slice, k, row) += log_count;
         for (size_t row = 0; slice->left_out && row < slice->rows->rows; row++)
             if (slice->own[row] == (int32_t)k)
-                *score_of(slice, k, row) += log1p(-fmin(slice->left_out[row], classes->weights[k]) / count);
+                *score_of(slice, k, row) +=
+                    log1p(-fmin(slice->left_out[row], classes->weights[k]) / count);
     }
 }
 
@@ -92,8 +99,9 @@ static void apply_bayes_rule(const cr_classes *classes, const cr_slice *slice, d
     size_t rows = slice->rows->rows;
     add_class_priors(classes, slice);
     for (size_t row = 0; loss && row < rows; row++)
-        loss[row] = *score_of(slice, cr_likeliest(slice, classes->count, row), row) -
-                    (slice->own[row] < 0 ? -INFINITY : *score_of(slice, (size_t)slice->own[row], row));
+        loss[row] =
+            *score_of(slice, cr_likeliest(slice, classes->count, row), row) -
+            (slice->own[row] < 0 ? -INFINITY : *score_of(slice, (size_t)slice->own[row], row));
     slice->kernels->normalise(rows, classes->count, CR_SLICE_ROWS, slice->scores);
     for (size_t row = 0; loss && row < rows; row++)
         loss[row] -= log(*score_of(slice, cr_likeliest(slice, classes->count, row), row));

@@ -1,6 +1,7 @@
 #include "model/classify/search.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 #include "infer/classify/classes.h"
 
@@ -74,15 +75,17 @@ static credo_status begin_quest(cr_search *search, size_t index, const cr_group 
                                 const cr_logistic_state *earlier, credo_error *err) {
     cr_quest *quest = &search->quests[index];
     double before = earlier ? earlier->verdicts[index].outcome : CR_SEARCHING;
-    credo_status status = cr_pose_curve(search->model, group, index / search->n_groups, search->scale,
-                                        &search->arena, &quest->layout, &quest->newton.problem, err);
+    credo_status status =
+        cr_pose_curve(search->model, group, index / search->n_groups, search->scale, &search->arena,
+                      &quest->layout, &quest->newton.problem, err);
     if (status == CREDO_ESINGULAR || (status == CREDO_OK && before > CR_CONVERGED)) {
         quest->verdict.outcome = status == CREDO_OK ? CR_FAILED_BEFORE : CR_ONE_CLASS;
         return CREDO_OK;
     }
     CR_TRY(status);
     search->searching++;
-    if (earlier && before == CR_CONVERGED) return start_after(search, index, earlier->likelihoods, err);
+    if (earlier && before == CR_CONVERGED)
+        return start_after(search, index, earlier->likelihoods, err);
     bool offset = cr_design_about(search->model->design)->has_offset;
     return cr_newton_start(&quest->newton, NULL, offset, &search->arena, err);
 }
@@ -112,8 +115,9 @@ static credo_status advance(const stepping *job, size_t index, credo_error *err)
     if (quest->verdict.outcome != CR_SEARCHING) return CREDO_OK;
     cr_arena scratch = {0};
     cr_quadratic likelihood;
-    credo_status status = cr_likelihood_of(job->total, index / n_groups, index % n_groups, quest->layout,
-                                           &quest->newton.problem, &scratch, &likelihood, err);
+    credo_status status =
+        cr_likelihood_of(job->total, index / n_groups, index % n_groups, quest->layout,
+                         &quest->newton.problem, &scratch, &likelihood, err);
     if (status == CREDO_OK) status = cr_newton_advance(&quest->newton, &likelihood, err);
     quest->verdict = (cr_verdict){quest->newton.outcome, (double)quest->newton.culprit};
     cr_arena_free(&scratch);
@@ -140,7 +144,7 @@ credo_status cr_search_step(cr_search *search, const cr_likelihoods *total, cons
     size_t count = search->n_curves * search->n_groups;
     cr_pipeline pipeline = {.work = advance_chunk,
                             .context = &(stepping){search, total},
-                            .chunks = (count + QUESTS_PER_CHUNK - 1) / QUESTS_PER_CHUNK};
+                            .chunks = cr_divide_up(count, QUESTS_PER_CHUNK)};
     CR_TRY(cr_pipeline_run(&pipeline, cr_workers(run), err));
     search->searching = 0;
     for (size_t i = 0; i < count; i++)

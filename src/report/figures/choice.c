@@ -1,4 +1,5 @@
 /* Figures of compare, select and path. */
+#include "base/sizes.h"
 #include "report/figures/records.h"
 #include "report/numbers.h"
 
@@ -57,7 +58,7 @@ static void draw_model_map(cr_gallery *gallery, const json_t *record, const cr_r
                            size_t n_terms) {
     const json_t *terms = json_object_get(record, "terms"),
                  *models = json_object_get(record, "models");
-    size_t count = json_array_size(models) < MOST_MODELS ? json_array_size(models) : MOST_MODELS;
+    size_t count = cr_smaller(json_array_size(models), MOST_MODELS);
     double edges[MOST_MODELS + 1] = {0};
     size_t used = 0;
     for (size_t k = 0; k < count; k++) {
@@ -86,7 +87,7 @@ static void draw_model_map(cr_gallery *gallery, const json_t *record, const cr_r
 
 void cr_draw_select(cr_gallery *gallery, const json_t *record) {
     const json_t *terms = json_object_get(record, "terms");
-    size_t all = json_array_size(terms), count = all < CR_MOST_ROWS ? all : CR_MOST_ROWS;
+    size_t all = json_array_size(terms), count = cr_smaller(all, CR_MOST_ROWS);
     cr_ranked *order = cr_score_by(terms, "inclusion", &gallery->arena);
     if (order && count) {
         cr_rank(order, all);
@@ -173,7 +174,7 @@ void cr_draw_path(cr_gallery *gallery, const json_t *record) {
             order[j].score += fabs(standardised(record, k, j));
     }
     cr_rank(order, all);
-    size_t count = all < CR_MOST_ROWS ? all : CR_MOST_ROWS;
+    size_t count = cr_smaller(all, CR_MOST_ROWS);
     if (n_points > 1) {
         draw_path_lines(gallery, record, order, count);
         return;

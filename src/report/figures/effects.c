@@ -1,6 +1,7 @@
 /* What the model predicts as one input varies and the others stay at typical values. A second
  * input may split the figure into series: the --by column, or one that interacts with the first. */
 #include "base/error.h"
+#include "base/sizes.h"
 #include "report/figures/dates.h"
 #include "report/figures/scene.h"
 
@@ -132,7 +133,7 @@ static credo_status ask_classifier(effect *self, credo_error *err) {
     const cr_levels *classes = cr_design_about(self->scene->model->design)->classes;
     size_t count = cr_levels_count(classes), first = self->by_class ? 0 : count - 1;
     const char *names[CR_MOST_SERIES];
-    if (self->by_class) self->n_series = count < CR_MOST_SERIES ? count : CR_MOST_SERIES;
+    if (self->by_class) self->n_series = cr_smaller(count, CR_MOST_SERIES);
     for (size_t k = 0; k < (self->by_class ? self->n_series : 1); k++) {
         const char *name = cr_levels_name(classes, (int32_t)(first + k)).data;
         names[k] = cr_arena_printf(&self->gallery->arena, "p_%s", name);

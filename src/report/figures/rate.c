@@ -1,4 +1,5 @@
 /* Figures of rates. The record brings the densities, if it was asked for them. */
+#include "base/sizes.h"
 #include "report/figures/records.h"
 #include "report/numbers.h"
 
@@ -93,7 +94,7 @@ static void draw_differences(const drawing *self) {
 
 static void draw_intervals(const drawing *self) {
     cr_gallery *gallery = self->gallery;
-    size_t count = json_array_size(self->arms), shown = count < CR_MOST_ROWS ? count : CR_MOST_ROWS;
+    size_t count = json_array_size(self->arms), shown = cr_smaller(count, CR_MOST_ROWS);
     cr_ranked *order = cr_score_by(self->arms, "mean", &gallery->arena);
     if (!order) return;
     cr_rank(order, count);

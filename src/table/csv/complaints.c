@@ -1,6 +1,7 @@
 #include "table/csv/complaints.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,7 +14,7 @@ typedef struct {
 
 static excerpt show(cr_text text) {
     excerpt shown = {""};
-    size_t size = text.size < LONGEST_SHOWN ? text.size : LONGEST_SHOWN;
+    size_t size = cr_smaller(text.size, LONGEST_SHOWN);
     while (size < text.size && size > LONGEST_SHOWN - 3 && (text.data[size] & 0xC0) == 0x80) size--;
     memcpy(shown.text, text.data, size);
     cr_make_printable(shown.text, size, false);

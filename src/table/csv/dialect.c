@@ -4,6 +4,7 @@
 #include "table/csv/dialect.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "table/csv/complaints.h"
 
 #include <inttypes.h>
@@ -116,7 +117,7 @@ static double score(const survey *seen) {
         agreeing += row->fields == seen->width || (row->fields > 1 && i == 0);
         if (row->fields == seen->width) last = *row;
     }
-    size_t looked_at = seen->width < MOST_LOOKED_AT ? seen->width : MOST_LOOKED_AT;
+    size_t looked_at = cr_smaller(seen->width, MOST_LOOKED_AT);
     return (double)agreeing + 1.5 * (double)count_values(seen, last) / (double)looked_at;
 }
 

@@ -3,6 +3,7 @@
 #define CR_TABLE_CSV_LEVEL_CACHE_H
 
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -45,7 +46,7 @@ static inline cr_level_key cr_level_key_of(cr_text text) {
                                                          255};
     uint64_t words[2], kept[2];
     memcpy(words, text.data + text.size - CR_SHORT_KEY, sizeof words);
-    memcpy(kept, KEPT + (text.size < CR_SHORT_KEY ? text.size : CR_SHORT_KEY), sizeof kept);
+    memcpy(kept, KEPT + (cr_smaller(text.size, CR_SHORT_KEY)), sizeof kept);
     cr_level_key key = {words[0] & kept[0], words[1] & kept[1], (uint32_t)text.size + 1, 0,
                         text.data};
     for (size_t at = 0; at + CR_SHORT_KEY < text.size; at += 8) {

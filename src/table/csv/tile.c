@@ -1,6 +1,7 @@
 #include "table/csv/tile.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "table/csv/complaints.h"
 
 enum { MOST_CELLS = 1 << 16 };
@@ -35,7 +36,7 @@ static bool split_regular(cr_tile *tile, cr_chunk *chunk) {
     const cr_dialect *dialect = tile->dialect;
     const char *text = chunk->text.data;
     size_t width = dialect->width, crlf = dialect->crlf, stride = width + crlf;
-    size_t filled = dialect->declared < width ? dialect->declared : width;
+    size_t filled = cr_smaller(dialect->declared, width);
     tile->bounds[0] = (int32_t)chunk->at - 1;
     cr_csv_found found = tile->kernels->find_ends(text, chunk->at, chunk->text.size,
                                                   dialect->separator, tile->most_rows << crlf,
