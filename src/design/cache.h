@@ -2,6 +2,8 @@
 #ifndef CR_DESIGN_CACHE_H
 #define CR_DESIGN_CACHE_H
 
+#include "base/hash.h"
+
 #include <credo/base.h>
 
 typedef struct {
@@ -17,7 +19,7 @@ typedef struct {
 } cr_cache;
 
 static inline cr_cache_entry *cr_cache_entry_of(const cr_cache *cache, uint64_t key) {
-    uint64_t at = key * 0x9E3779B97F4A7C15U >> (64 - __builtin_ctzll(cache->mask + 1));
+    uint64_t at = key * CR_GOLDEN >> (64 - __builtin_ctzll(cache->mask + 1));
     while (cache->entries[at & cache->mask].key != key && cache->entries[at & cache->mask].used)
         at++;
     return &cache->entries[at & cache->mask];

@@ -5,6 +5,7 @@
  *
  * Each lane walks the same tree under its own prefix. A bundle of vectors goes together, to hide
  * the latency of divisions and logarithms: number i of vector v is at i * n + v. */
+#include "base/hash.h"
 #include "kernels/subsets_score.h"
 
 #include <float.h>
@@ -114,14 +115,9 @@ CR_INLINE void pool(cr_vec *restrict sums, size_t top, const cr_vec *other, size
     }
 }
 
-/* SplitMix64's. A model's hash is the sum of its prefix's and of the rest's, which leaves any two
- * models independent: all that priority sampling needs. */
-static uint64_t hash_of(uint64_t key) {
-    key *= 0x9e3779b97f4a7c15;
-    key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9;
-    key = (key ^ key >> 27) * 0x94d049bb133111eb;
-    return key ^ key >> 31;
-}
+/* A model's hash is the sum of its prefix's and of the rest's, which leaves any two models
+ * independent: all that priority sampling needs. */
+static uint64_t hash_of(uint64_t key) { return cr_scramble(key * CR_GOLDEN); }
 
 /* At most 0.06 below the log: the bits of a double are a polygon under its binary logarithm. */
 CR_INLINE cr_vec under_logarithm(cr_vec x) {

@@ -1,16 +1,12 @@
 #include "math/random.h"
 
+#include "base/hash.h"
+
 #include <math.h>
 
 static uint64_t rotate(uint64_t bits, int by) { return bits << by | bits >> (64 - by); }
 
-/* SplitMix64 (Steele, Lea and Flood 2014). */
-static uint64_t split_mix(uint64_t *counter) {
-    uint64_t bits = *counter += 0x9E3779B97F4A7C15U;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
-    return bits ^ bits >> 31;
-}
+static uint64_t split_mix(uint64_t *counter) { return cr_scramble(*counter += CR_GOLDEN); }
 
 cr_random cr_random_stream(uint64_t seed, uint64_t stream) {
     cr_random random = {0};

@@ -3,6 +3,7 @@
 #include "table/sampler.h"
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/sizes.h"
 
 #include <math.h>
@@ -32,13 +33,6 @@ typedef struct {
     pool total, *pools;
 } sampling;
 
-/* The finaliser of SplitMix64. */
-static uint64_t scramble(uint64_t bits) {
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
-}
-
 static entry *entry_at(const sampling *job, const pool *own, size_t index) {
     return (entry *)(own->entries + index * job->entry_size);
 }
@@ -58,12 +52,12 @@ static double cell_at(const cr_scan *scan, const cr_batch *batch, size_t request
 /* A stream's batch does not know its place in the table, so its first numbers stand in for that.
  * Codes cannot, as they vary from run to run. */
 static uint64_t salt_of(const cr_scan *scan, const cr_batch *batch, uint64_t place_in_chunk) {
-    uint64_t salt = scramble(scramble((uint64_t)batch->first_row + 2) + place_in_chunk), bits;
+    uint64_t salt = cr_scramble(cr_scramble((uint64_t)batch->first_row + 2) + place_in_chunk), bits;
     for (size_t r = 0; batch->rows && r < scan->n_requests; r++) {
         if (scan->requests[r].levels) continue;
         double value = cell_at(scan, batch, r, 0);
         memcpy(&bits, &value, sizeof bits);
-        salt = scramble(salt + (isnan(value) ? 0 : bits));
+        salt = cr_scramble(salt + (isnan(value) ? 0 : bits));
     }
     return salt;
 }
@@ -75,7 +69,7 @@ static credo_status visit(void *context, int worker, cr_batch *batch, credo_erro
     uint64_t salt = salt_of(scan, batch, own->rows), bound = atomic_load(&job->bound);
     own->rows += batch->rows;
     for (size_t row = 0; row < batch->rows; row++) {
-        uint64_t key = scramble(salt + row * 0x9e3779b97f4a7c15);
+        uint64_t key = cr_scramble(salt + row * CR_GOLDEN);
         if (key > bound) continue;
         entry *kept = add_entry(job, own);
         if (!kept) return cr_no_memory(err);

@@ -2,6 +2,7 @@
 #ifndef CR_TABLE_CSV_LEVEL_CACHE_H
 #define CR_TABLE_CSV_LEVEL_CACHE_H
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/text.h"
@@ -51,14 +52,14 @@ static inline cr_level_key cr_level_key_of(cr_text text) {
                         text.data};
     for (size_t at = 0; at + CR_SHORT_KEY < text.size; at += 8) {
         memcpy(words, text.data + at, 8);
-        key.head = ((key.head ^ key.head >> 32) + words[0]) * 0x9E3779B97F4A7C15U;
+        key.head = ((key.head ^ key.head >> 32) + words[0]) * CR_GOLDEN;
     }
     return key;
 }
 
 static inline size_t cr_level_key_slot(const cr_level_key *key, size_t n_slots) {
     uint64_t mixed = key->head * 0xBF58476D1CE4E5B9U + key->tail;
-    mixed = (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15U;
+    mixed = (mixed ^ mixed >> 32) * CR_GOLDEN;
     return (size_t)((mixed >> 32) * n_slots >> 32);
 }
 
