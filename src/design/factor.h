@@ -3,7 +3,7 @@
 #define CR_DESIGN_FACTOR_H
 
 #include "base/memory.h"
-#include "design/keys.h"
+#include "table/keys.h"
 #include "table/table.h"
 
 typedef enum { CR_FALSE, CR_NO, CR_TRUE, CR_YES, CR_OTHER_WORD } cr_truth_word;

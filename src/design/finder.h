@@ -2,7 +2,7 @@
 #ifndef CR_DESIGN_FINDER_H
 #define CR_DESIGN_FINDER_H
 
-#include "design/keys.h"
+#include "table/keys.h"
 #include "table/table.h"
 
 /* Start from {table}. */

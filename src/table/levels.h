@@ -3,9 +3,9 @@
 #ifndef CR_TABLE_LEVELS_H
 #define CR_TABLE_LEVELS_H
 
-#include "base/text.h"
+#include "table/keys.h"
 
-enum { CR_GAP = -1, CR_MOST_LEVELS = 10 * 1000 * 1000 };
+enum { CR_MOST_LEVELS = 10 * 1000 * 1000 };
 
 typedef struct cr_levels cr_levels;
 
