@@ -1,8 +1,8 @@
 #include "base/threads.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -11,8 +11,8 @@
 
 enum { MOST_WORKERS = 256, YIELDS_BEFORE_SLEEP = 200, STACK_BYTES = 1 << 20 };
 
-static int container_cpus =
-    MOST_WORKERS; /* Written once: reading /sys costs more than a small fit. */
+/* Written once: reading /sys costs more than a small fit. */
+static int container_cpus = MOST_WORKERS;
 
 static void read_container_limit(void) {
     char line[64], *end;
@@ -52,15 +52,32 @@ credo_status cr_progress(const credo_run *run, credo_progress progress, credo_er
     return cr_fail(err, CREDO_ECANCELLED, "interrupted");
 }
 
+void cr_await_turn(cr_turns *turns, uint64_t number) {
+    /* The wait is usually shorter than going to sleep and being woken. */
+    for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
+        if (atomic_load(&turns->next) == number) return;
+        sched_yield();
+    }
+    pthread_mutex_lock(&turns->lock);
+    while (atomic_load(&turns->next) != number) pthread_cond_wait(&turns->passed, &turns->lock);
+    pthread_mutex_unlock(&turns->lock);
+}
+
+void cr_pass_turn(cr_turns *turns) {
+    pthread_mutex_lock(&turns->lock);
+    atomic_fetch_add(&turns->next, 1);
+    pthread_cond_broadcast(&turns->passed);
+    pthread_mutex_unlock(&turns->lock);
+}
+
 typedef struct {
     const cr_pipeline *pipeline;
-    pthread_mutex_t take_lock, turn_lock;
-    pthread_cond_t turn_passed;
+    pthread_mutex_t take_lock, failure_lock;
     uint64_t taken;
     bool exhausted;
     atomic_int joined;
     atomic_bool failed;
-    _Atomic uint64_t turn; /* The chunk that commits next. */
+    cr_turns commits;
     uint64_t failed_chunk;
     credo_status status;
     credo_error *err;
@@ -83,29 +100,15 @@ static bool take_chunk(crew *team, int worker, uint64_t *chunk, credo_status *st
     return !done || *status != CREDO_OK;
 }
 
-static void await_turn(crew *team, uint64_t chunk) {
-    /* The wait is usually shorter than going to sleep and being woken. */
-    for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
-        if (atomic_load(&team->turn) == chunk) return;
-        sched_yield();
-    }
-    pthread_mutex_lock(&team->turn_lock);
-    while (atomic_load(&team->turn) != chunk)
-        pthread_cond_wait(&team->turn_passed, &team->turn_lock);
-    pthread_mutex_unlock(&team->turn_lock);
-}
-
-static void finish_chunk(crew *team, uint64_t chunk, credo_status status, const credo_error *err) {
-    pthread_mutex_lock(&team->turn_lock);
-    if (status != CREDO_OK && chunk < team->failed_chunk) {
+static void note_failure(crew *team, uint64_t chunk, credo_status status, const credo_error *err) {
+    pthread_mutex_lock(&team->failure_lock);
+    if (chunk < team->failed_chunk) {
         team->failed_chunk = chunk;
         team->status = status;
         if (team->err) *team->err = *err;
         atomic_store(&team->failed, true);
     }
-    atomic_store(&team->turn, chunk + 1);
-    pthread_cond_broadcast(&team->turn_passed);
-    pthread_mutex_unlock(&team->turn_lock);
+    pthread_mutex_unlock(&team->failure_lock);
 }
 
 static void work_through(crew *team, int worker) {
@@ -117,11 +120,12 @@ static void work_through(crew *team, int worker) {
     while (take_chunk(team, worker, &chunk, &status, &err)) {
         if (status == CREDO_OK) status = pipeline->work(pipeline->context, worker, chunk, &err);
         if (pipeline->commit) {
-            await_turn(team, chunk);
+            cr_await_turn(&team->commits, chunk);
             if (!atomic_load(&team->failed))
                 status = pipeline->commit(pipeline->context, worker, chunk, status, &err);
         }
-        finish_chunk(team, chunk, status, &err);
+        if (status != CREDO_OK) note_failure(team, chunk, status, &err);
+        if (pipeline->commit) cr_pass_turn(&team->commits);
     }
 }
 
@@ -134,8 +138,8 @@ static void *join_crew(void *argument) {
 credo_status cr_pipeline_run(const cr_pipeline *pipeline, int workers, credo_error *err) {
     crew team = {.pipeline = pipeline,
                  .take_lock = PTHREAD_MUTEX_INITIALIZER,
-                 .turn_lock = PTHREAD_MUTEX_INITIALIZER,
-                 .turn_passed = PTHREAD_COND_INITIALIZER,
+                 .failure_lock = PTHREAD_MUTEX_INITIALIZER,
+                 .commits = CR_TURNS_INIT,
                  .failed_chunk = UINT64_MAX,
                  .err = err};
     bool bounded = pipeline->chunks || !pipeline->take;
@@ -154,4 +158,17 @@ credo_status cr_pipeline_run(const cr_pipeline *pipeline, int workers, credo_err
     work_through(&team, 0);
     for (int i = 0; i < started; i++) pthread_join(threads[i], NULL);
     return team.status;
+}
+
+static credo_status work_on_range(void *context, int worker, uint64_t chunk, credo_error *err) {
+    const cr_ranges *ranges = context;
+    size_t first = chunk * ranges->each, end = cr_smaller(first + ranges->each, ranges->count);
+    return ranges->work(ranges->context, worker, first, end, err);
+}
+
+credo_status cr_ranges_run(cr_ranges ranges, int workers, credo_error *err) {
+    cr_pipeline pipeline = {.work = work_on_range,
+                            .context = &ranges,
+                            .chunks = cr_divide_up(ranges.count, ranges.each)};
+    return cr_pipeline_run(&pipeline, workers, err);
 }

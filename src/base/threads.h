@@ -4,6 +4,7 @@
 #define CR_BASE_THREADS_H
 
 #include <credo/base.h>
+#include <pthread.h>
 
 /* How many workers `run` (which may be NULL) allows; the same answer within any one call. */
 int cr_workers(const credo_run *run);
@@ -28,5 +29,28 @@ typedef struct {
 
 /* Stops at the earliest chunk that fails, and returns its error. */
 credo_status cr_pipeline_run(const cr_pipeline *pipeline, int workers, credo_error *err);
+
+/* Covers items 0 to `count` with calls for `first` up to `end`, of `each` items at a time. */
+typedef struct {
+    credo_status (*work)(void *context, int worker, size_t first, size_t end, credo_error *err);
+    void *context;
+    size_t count, each;
+} cr_ranges;
+
+/* As cr_pipeline_run(). */
+credo_status cr_ranges_run(cr_ranges ranges, int workers, credo_error *err);
+
+/* Lets the holders of the numbers 0, 1, 2... go one at a time. Start from CR_TURNS_INIT. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t passed;
+    _Atomic uint64_t next;
+} cr_turns;
+
+#define CR_TURNS_INIT                                                                              \
+    { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0 }
+
+void cr_await_turn(cr_turns *turns, uint64_t number);
+void cr_pass_turn(cr_turns *turns);
 
 #endif

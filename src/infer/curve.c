@@ -188,7 +188,7 @@ static double direct_scale2(const cr_predictor *self, const cr_rows *rows, size_
 }
 
 static double covariance(const covariances *sparse, size_t a, size_t b) {
-    size_t low = cr_smaller(a, b), high = a < b ? b : a;
+    size_t low = cr_smaller(a, b), high = cr_larger(a, b);
     return sparse->across[low][high - sparse->run_end[low]];
 }
 

@@ -1,6 +1,5 @@
 /* A solved model's coefficients, as a table. */
 #include "base/error.h"
-#include "base/sizes.h"
 #include "base/threads.h"
 #include "model/model.h"
 
@@ -24,12 +23,12 @@ static size_t coefficient_count(const cr_group *group) {
 
 static cr_text text_of(const char *text) { return (cr_text){text, text ? strlen(text) : 0}; }
 
-static credo_status fill_chunk(void *context, int worker, uint64_t chunk, credo_error *err) {
+static credo_status fill_chunk(void *context, int worker, size_t first, size_t end,
+                               credo_error *err) {
     (void)err;
     const coefficient_table *self = context;
     cr_estimate *estimates = self->scratch + (size_t)worker * self->widest;
-    size_t first = chunk * GROUPS_PER_CHUNK;
-    for (size_t i = first; i < first + GROUPS_PER_CHUNK && i < self->model->n_groups; i++) {
+    for (size_t i = first; i < end; i++) {
         const cr_group *group = &self->model->groups[i];
         if (!group->fit) continue;
         self->model->family->estimates(group, self->level, estimates);
@@ -63,10 +62,8 @@ static credo_status put_coefficients(coefficient_table *self, cr_arena *arena, c
     self->estimates = CR_NEW(arena, cr_estimate, rows);
     self->scratch = CR_NEW(arena, cr_estimate, (size_t)workers * self->widest);
     if (arena->failed) return cr_no_memory(err);
-    cr_pipeline pipeline = {.work = fill_chunk,
-                            .context = self,
-                            .chunks = cr_divide_up(model->n_groups, GROUPS_PER_CHUNK)};
-    CR_TRY(cr_pipeline_run(&pipeline, workers, err));
+    cr_ranges ranges = {fill_chunk, self, model->n_groups, GROUPS_PER_CHUNK};
+    CR_TRY(cr_ranges_run(ranges, workers, err));
 
     cr_cells cells[CR_COUNT(fields)] = {{.texts = self->groups}, {.texts = self->names}};
     for (size_t i = 0; i < N_ESTIMATES; i++)

@@ -1,6 +1,5 @@
 /* A solved model as a result. */
 #include "base/error.h"
-#include "base/sizes.h"
 #include "base/threads.h"
 #include "model/model.h"
 
@@ -45,11 +44,11 @@ static credo_status describe_group(const listing *self, const cr_group *group, j
     return CREDO_OK;
 }
 
-static credo_status describe_chunk(void *context, int worker, uint64_t chunk, credo_error *err) {
+static credo_status describe_chunk(void *context, int worker, size_t first, size_t end,
+                                   credo_error *err) {
     (void)worker;
     const listing *self = context;
-    size_t first = chunk * GROUPS_PER_CHUNK;
-    for (size_t i = first; i < first + GROUPS_PER_CHUNK && i < self->count; i++)
+    for (size_t i = first; i < end; i++)
         CR_TRY(describe_group(self, &self->model->groups[self->listed[i]], &self->records[i], err));
     return CREDO_OK;
 }
@@ -64,11 +63,9 @@ static credo_status describe_groups(const credo_model *model, const credo_descri
         size_t rank = model->groups[i].fit ? fitted++ : failed++;
         if (!options->brief || rank < CR_GROUPS_SHOWN) self.listed[self.count++] = i;
     }
-    cr_pipeline pipeline = {.work = describe_chunk,
-                            .context = &self,
-                            .chunks = cr_divide_up(self.count, GROUPS_PER_CHUNK)};
-    credo_status status = arena.failed ? cr_no_memory(err)
-                                       : cr_pipeline_run(&pipeline, cr_workers(options->run), err);
+    cr_ranges ranges = {describe_chunk, &self, self.count, GROUPS_PER_CHUNK};
+    credo_status status =
+        arena.failed ? cr_no_memory(err) : cr_ranges_run(ranges, cr_workers(options->run), err);
     json_t *groups = json_array();
     for (size_t i = 0; i < self.count; i++) cr_json_append(&groups, self.records[i]);
     cr_json_set(record, "by", json_string(cr_design_about(model->design)->by));

@@ -1,6 +1,5 @@
 /* From a model's state to a fit for each of its groups. */
 #include "base/error.h"
-#include "base/sizes.h"
 #include "base/threads.h"
 #include "model/model.h"
 
@@ -67,13 +66,13 @@ typedef struct {
     credo_status first_status; /* Of the first group. */
 } solving;
 
-static credo_status solve_chunk(void *context, int worker, uint64_t chunk, credo_error *err) {
+static credo_status solve_chunk(void *context, int worker, size_t first, size_t end,
+                                credo_error *err) {
     solving *self = context;
     const credo_model *model = self->model;
     solver *own = &self->solvers[worker];
     const credo_run alone = {.threads = 1};
-    size_t first = chunk * GROUPS_PER_CHUNK;
-    for (size_t i = first; i < first + GROUPS_PER_CHUNK && i < model->n_groups; i++) {
+    for (size_t i = first; i < end; i++) {
         cr_group *group = &model->groups[i];
         credo_status status = lay_out(model, group, own->last_layout, &own->arena, err);
         if (status == CREDO_OK) own->last_layout = group->layout;
@@ -94,10 +93,8 @@ static credo_status solve_groups(credo_model *model, const credo_run *run, credo
     int workers = cr_workers(run);
     solving self = {model, run, CR_NEW(&model->arena, solver, (size_t)workers), CREDO_OK};
     if (!self.solvers) return cr_no_memory(err);
-    cr_pipeline pipeline = {.work = solve_chunk,
-                            .context = &self,
-                            .chunks = cr_divide_up(model->n_groups, GROUPS_PER_CHUNK)};
-    credo_status status = cr_pipeline_run(&pipeline, workers, err);
+    cr_ranges ranges = {solve_chunk, &self, model->n_groups, GROUPS_PER_CHUNK};
+    credo_status status = cr_ranges_run(ranges, workers, err);
     for (int i = 0; i < workers; i++) cr_arena_adopt(&model->arena, &self.solvers[i].arena);
     CR_TRY(status);
     for (size_t i = 0; i < model->n_groups; i++)

@@ -185,7 +185,7 @@ static credo_status read_chunk(void *context, int index, uint64_t chunk, credo_e
         }
         uint64_t start = held->end - (uint64_t)held->batch.length;
         CR_TRY(
-            cr_batcher_add(worker->batcher, row - start, (cr_smaller(held->end, end)) - row, err));
+            cr_batcher_add(worker->batcher, row - start, cr_smaller(held->end, end) - row, err));
     }
     return CREDO_OK;
 }

@@ -1,7 +1,6 @@
 #include "table/levels.h"
 
 #include "base/error.h"
-#include "base/sizes.h"
 #include "math/special.h"
 
 #include <math.h>

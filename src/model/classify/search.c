@@ -1,7 +1,6 @@
 #include "model/classify/search.h"
 
 #include "base/error.h"
-#include "base/sizes.h"
 #include "base/threads.h"
 #include "infer/classify/classes.h"
 
@@ -124,12 +123,11 @@ static credo_status advance(const stepping *job, size_t index, credo_error *err)
     return status;
 }
 
-static credo_status advance_chunk(void *context, int worker, uint64_t chunk, credo_error *err) {
+static credo_status advance_chunk(void *context, int worker, size_t first, size_t end,
+                                  credo_error *err) {
     (void)worker;
     const stepping *job = context;
-    size_t first = chunk * QUESTS_PER_CHUNK, count = job->search->n_curves * job->search->n_groups;
-    for (size_t i = first; i < first + QUESTS_PER_CHUNK && i < count; i++)
-        CR_TRY(advance(job, i, err));
+        for (size_t i = first; i < end; i++) CR_TRY(advance(job, i, err));
     return CREDO_OK;
 }
 
@@ -142,10 +140,8 @@ credo_status cr_search_step(cr_search *search, const cr_likelihoods *total, cons
                        "while it is fitted",
                        total->rows, rows);
     size_t count = search->n_curves * search->n_groups;
-    cr_pipeline pipeline = {.work = advance_chunk,
-                            .context = &(stepping){search, total},
-                            .chunks = cr_divide_up(count, QUESTS_PER_CHUNK)};
-    CR_TRY(cr_pipeline_run(&pipeline, cr_workers(run), err));
+    cr_ranges ranges = {advance_chunk, &(stepping){search, total}, count, QUESTS_PER_CHUNK};
+    CR_TRY(cr_ranges_run(ranges, cr_workers(run), err));
     search->searching = 0;
     for (size_t i = 0; i < count; i++)
         search->searching += search->quests[i].verdict.outcome == CR_SEARCHING;

@@ -9,13 +9,10 @@
 #include "table/csv/complaints.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { HEADROOM = 1 << 15, PADDING = 2 + CR_CSV_MARGIN, YIELDS_BEFORE_SLEEP = 200 };
+enum { HEADROOM = 1 << 15, PADDING = 2 + CR_CSV_MARGIN };
 
 typedef struct {
     _Alignas(64) cr_arena arena;
@@ -33,11 +30,9 @@ typedef struct {
     bool exhausted;
     uint64_t line; /* Of the chunk that commits next. */
 
-    pthread_mutex_t lock;
-    pthread_cond_t passed;
-    _Atomic uint64_t turn; /* The block whose worker may use what follows. */
-    cr_buffer carry;       /* CR_CSV_MARGIN bytes, then the unfinished record. */
-    bool broken;           /* A block was lost, so later ones mean nothing. */
+    cr_turns turns;  /* By block: whose worker may use what follows. */
+    cr_buffer carry; /* CR_CSV_MARGIN bytes, then the unfinished record. */
+    bool broken;     /* A block was lost, so later ones mean nothing. */
 } relay;
 
 static credo_status read_block(relay *team, reader *own, uint64_t number, credo_error *err) {
@@ -65,23 +60,6 @@ static credo_status take(void *context, int worker, uint64_t number, bool *done,
     return CREDO_OK;
 }
 
-static void await_turn(relay *team, uint64_t number) {
-    for (int i = 0; i < YIELDS_BEFORE_SLEEP; i++) {
-        if (atomic_load(&team->turn) == number) return;
-        sched_yield();
-    }
-    pthread_mutex_lock(&team->lock);
-    while (atomic_load(&team->turn) != number) pthread_cond_wait(&team->passed, &team->lock);
-    pthread_mutex_unlock(&team->lock);
-}
-
-static void pass_turn(relay *team) {
-    pthread_mutex_lock(&team->lock);
-    atomic_fetch_add(&team->turn, 1);
-    pthread_cond_broadcast(&team->passed);
-    pthread_mutex_unlock(&team->lock);
-}
-
 /* Drops the empty lines that end a file, and ends its last line as the others end. */
 static size_t end_last_line(char *text, size_t size, bool crlf) {
     while (size && cr_is_break(text[size - 1])) size--;
@@ -102,7 +80,8 @@ static credo_status make_chunk(relay *team, reader *own, credo_error *err) {
     const cr_dialect *dialect = &team->job->file->dialect;
     cr_buffer *carry = &team->carry;
     size_t carried = carry->size - CR_CSV_MARGIN, size = carried + own->size, whole = 0;
-    bool last = own->size<team->job->block_bytes, is_long = carried> HEADROOM;
+    bool last = own->size < team->job->block_bytes;
+    bool is_long = carried > HEADROOM;
     if (carried > CR_LONGEST_RECORD) {
         own->chunk.at = 0;
         return cr_complain_of_length(err);
@@ -134,10 +113,10 @@ static credo_status work(void *context, int worker, uint64_t number, credo_error
     reader *own = &team->readers[worker];
     credo_status status =
         cr_input_is_direct(job->file->input) ? read_block(team, own, number, err) : CREDO_OK;
-    await_turn(team, number);
+    cr_await_turn(&team->turns, number);
     if (status == CREDO_OK && !team->broken) status = make_chunk(team, own, err);
     team->broken = team->broken || status != CREDO_OK;
-    pass_turn(team);
+    cr_pass_turn(&team->turns);
     CR_TRY(status);
     credo_progress progress = job->progress;
     progress.done += (double)own->stored;
@@ -168,8 +147,7 @@ credo_status cr_read_chunks(const cr_chunking *job, credo_error *err) {
                   .room = job->block_bytes,
                   .readers = CR_NEW(&arena, reader, (size_t)job->workers),
                   .line = file->dialect.first_line,
-                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                  .passed = PTHREAD_COND_INITIALIZER};
+                  .turns = CR_TURNS_INIT};
     cr_pipeline pipeline = {.take = cr_input_is_direct(file->input) ? NULL : take,
                             .work = work,
                             .commit = commit,

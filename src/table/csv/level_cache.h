@@ -47,7 +47,7 @@ static inline cr_level_key cr_level_key_of(cr_text text) {
                                                          255};
     uint64_t words[2], kept[2];
     memcpy(words, text.data + text.size - CR_SHORT_KEY, sizeof words);
-    memcpy(kept, KEPT + (cr_smaller(text.size, CR_SHORT_KEY)), sizeof kept);
+    memcpy(kept, KEPT + cr_smaller(text.size, CR_SHORT_KEY), sizeof kept);
     cr_level_key key = {words[0] & kept[0], words[1] & kept[1], (uint32_t)text.size + 1, 0,
                         text.data};
     for (size_t at = 0; at + CR_SHORT_KEY < text.size; at += 8) {

@@ -154,7 +154,7 @@ static size_t choose_batch_rows(const cr_scan *scan) {
     size_t rows = BATCH_CELLS / (scan->n_requests + 1);
     if (rows > LONGEST_BATCH) rows = LONGEST_BATCH;
     if (rows < scan->batch_rows) rows = scan->batch_rows;
-    return rows ? cr_round_up(rows, CR_CSV_TILE) : CR_CSV_TILE;
+    return rows ? (rows + CR_CSV_TILE - 1) / CR_CSV_TILE * CR_CSV_TILE : CR_CSV_TILE;
 }
 
 /* About the size of a core's cache, unless many columns, levels or groups need more rows to pay for
