@@ -4,11 +4,19 @@
 
 #include <credo/base.h>
 #include <stdarg.h>
+#include <string.h>
 
 typedef struct {
     const char *data; /* Not NUL-terminated. */
     size_t size;
 } cr_text;
+
+/* NULL gives empty text. */
+static inline cr_text cr_as_text(const char *string) {
+    return (cr_text){string, string ? strlen(string) : 0};
+}
+
+static inline bool cr_is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /* vsnprintf() and snprintf() in the C locale. */
 int cr_vformat(char *out, size_t size, const char *format, va_list args);

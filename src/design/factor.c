@@ -12,8 +12,6 @@ enum { SECONDS_A_DAY = 86400 };
 
 static const char *const truth_words[] = {"false", "no", "true", "yes"};
 
-static cr_text text_of(const char *word) { return (cr_text){word, strlen(word)}; }
-
 cr_truth_word cr_truth_word_of(cr_text word) {
     cr_truth_word found = CR_FALSE;
     while (found < CR_OTHER_WORD && !cr_equal_ignoring_case(word, truth_words[found])) found++;
@@ -48,13 +46,13 @@ static credo_status add_date(cr_factor *factor, double days, int32_t *code, cred
 credo_status cr_factor_add_value(cr_factor *factor, double value, int32_t *code, credo_error *err) {
     if (factor->type == CR_DATE) return add_date(factor, value, code, err);
     if (factor->type != CR_BOOLEAN) return cr_levels_add_number(factor->levels, value, code, err);
-    return cr_levels_add(factor->levels, text_of(value ? "TRUE" : "FALSE"), code, err);
+    return cr_levels_add(factor->levels, cr_as_text(value ? "TRUE" : "FALSE"), code, err);
 }
 
 cr_text cr_factor_name(const cr_factor *factor, int32_t code) {
     cr_text name = cr_levels_name(factor->levels, code);
     cr_truth_word word = folded_word(factor, name);
-    return word == CR_OTHER_WORD ? name : text_of(factor->words[word].spelling);
+    return word == CR_OTHER_WORD ? name : cr_as_text(factor->words[word].spelling);
 }
 
 typedef struct {

@@ -45,11 +45,10 @@ typedef struct {
 
 static bool is_continuation(char c) { return ((unsigned char)c & 0xC0) == 0x80; }
 static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 static bool in_name(char c) {
     bool letter = ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (unsigned char)c >= 0x80;
-    return letter || is_digit(c) || c == '.' || c == '_';
+    return letter || cr_is_digit(c) || c == '.' || c == '_';
 }
 
 /* Terminal columns: East Asian scripts take two a character. */
@@ -190,7 +189,7 @@ static credo_status parse_operand(parser *p, cr_node **out) {
     const char *here = p->text + p->at;
     CR_TRY(new_node(p, CR_NODE_NUMBER, out));
     cr_node *node = *out;
-    if (is_digit(here[0]) || (here[0] == '.' && is_digit(here[1]))) {
+    if (cr_is_digit(here[0]) || (here[0] == '.' && cr_is_digit(here[1]))) {
         const char *end = cr_parse_double(here, p->text + p->size, &node->number);
         if (!isfinite(node->number)) return fail_here(p, "this number is too large");
         p->at += (size_t)(end - here);

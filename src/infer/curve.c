@@ -59,10 +59,6 @@ static const double *make_tiles(const double *root, size_t p, bool triangular, s
     return tiles;
 }
 
-static void add_multiple(size_t n, double factor, const double *restrict x, double *restrict sum) {
-    for (size_t i = 0; i < n; i++) sum[i] += factor * x[i];
-}
-
 static bool is_sparse(const cr_layout *layout, size_t column) {
     return layout->columns[column].segment != 0;
 }
@@ -123,7 +119,7 @@ static void prepare_covariances(cr_predictor *self, cr_arena *arena) {
         memcpy(rows + i * p, curve->root + self->layout->dense[i] * p, p * sizeof *rows);
     for (size_t j = 0; j < p; j++)
         if (is_sparse(self->layout, j))
-            add_multiple(p, -curve->centre[j], curve->root + j * p, rows + (d - 1) * p);
+            cr_add_multiple(p, -curve->centre[j], curve->root + j * p, rows + (d - 1) * p);
     cr_multiply(p, d, p, curve->root, false, rows, true, self->sparse.with_kernel);
     factor_kernel_part(self, arena);
     multiply_runs(self, arena);
@@ -177,12 +173,12 @@ static double direct_scale2(const cr_predictor *self, const cr_rows *rows, size_
     size_t p = self->curve->p;
     memset(sum, 0, p * sizeof *sum);
     for (size_t i = 0; i < self->form.p; i++)
-        add_multiple(p, distances[i], self->sparse.kernel_root + i * p, sum);
+        cr_add_multiple(p, distances[i], self->sparse.kernel_root + i * p, sum);
     for (size_t i = 0; i < self->layout->n_sparse; i++) {
         int32_t column = rows->sparse[i].columns[row];
         if (column != CR_GAP)
-            add_multiple(p, cr_at(rows->sparse[i].values, row),
-                         self->curve->root + (size_t)column * p, sum);
+            cr_add_multiple(p, cr_at(rows->sparse[i].values, row),
+                            self->curve->root + (size_t)column * p, sum);
     }
     return cr_dot(p, sum, sum);
 }

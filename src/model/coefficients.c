@@ -21,8 +21,6 @@ static size_t coefficient_count(const cr_group *group) {
     return group->fit ? group->layout->intercept + group->layout->p : 0;
 }
 
-static cr_text text_of(const char *text) { return (cr_text){text, text ? strlen(text) : 0}; }
-
 static credo_status fill_chunk(void *context, int worker, size_t first, size_t end,
                                credo_error *err) {
     (void)err;
@@ -34,8 +32,8 @@ static credo_status fill_chunk(void *context, int worker, size_t first, size_t e
         self->model->family->estimates(group, self->level, estimates);
         for (size_t j = !group->layout->intercept, row = self->first_rows[i]; j <= group->layout->p;
              j++, row++) {
-            self->groups[row] = text_of(group->name);
-            self->names[row] = text_of(cr_coefficient_name(group->layout, j));
+            self->groups[row] = cr_as_text(group->name);
+            self->names[row] = cr_as_text(cr_coefficient_name(group->layout, j));
             self->estimates[row] = estimates[j];
         }
     }

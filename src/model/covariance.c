@@ -30,7 +30,7 @@ static credo_status put_covariance(const credo_model *model, cr_arena *arena, cr
     for (size_t j = 0; j < n; j++) {
         const char *name = cr_coefficient_name(layout, j + skip);
         fields[j + 1].name = name;
-        names[j] = (cr_text){name, strlen(name)};
+        names[j] = cr_as_text(name);
         cells[j + 1].numbers = (cr_view){product + j * n, 1};
     }
     return cr_sink_put(to, fields, cells, n + 1, n, err);

@@ -73,7 +73,7 @@ static void put_container(cr_buffer *out, json_t *container, size_t depth) {
         if (spread) new_line(out, depth + 1);
         if (object) {
             const char *key = json_object_iter_key(at);
-            cr_put_json_text(out, (cr_text){key, strlen(key)});
+            cr_put_json_text(out, cr_as_text(key));
             cr_buffer_puts(out, compact ? ":" : ": ");
         }
         put_value(out, object ? json_object_iter_value(at) : json_array_get(container, i),

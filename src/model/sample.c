@@ -47,8 +47,7 @@ typedef struct {
 } sampling;
 
 static cr_text name_of(const cr_layout *layout, size_t coefficient) {
-    const char *name = cr_coefficient_name(layout, coefficient);
-    return (cr_text){name, strlen(name)};
+    return cr_as_text(cr_coefficient_name(layout, coefficient));
 }
 
 static credo_status draw_chunk(void *context, int worker, uint64_t chunk, credo_error *err) {
@@ -70,7 +69,7 @@ static credo_status draw_chunk(void *context, int worker, uint64_t chunk, credo_
             values[own->places[0]] = draw.level - cr_dot(layout->p, draw.slopes, draw.centre);
         for (size_t j = 0; j < layout->p; j++) values[own->places[j + 1]] = draw.slopes[j];
         if (self->has_noise) values[self->width - 1] = draw.noise_sd;
-        if (group->name) own->groups[row] = (cr_text){group->name, strlen(group->name)};
+        if (group->name) own->groups[row] = cr_as_text(group->name);
     }
     cr_batch batch = {.rows = rows,
                       .first_row = (int64_t)(rank * draws + first),

@@ -85,7 +85,7 @@ static credo_status begin(credo_sink *sink, const cr_field *fields, size_t n_fie
 
     cr_buffer prefix = {0};
     for (size_t i = 0; i < n_fields; i++) {
-        cr_text name = {fields[i].name, strlen(fields[i].name)};
+        cr_text name = cr_as_text(fields[i].name);
         prefix.size = 0;
         if (self->json) {
             cr_buffer_puts(&prefix, i ? ", " : ",\n  {");

@@ -10,7 +10,7 @@ void credo_table_free(credo_table *table) {
 
 static size_t count_matches(credo_strings names, const char *name, bool any_case, size_t *column) {
     size_t matches = 0;
-    cr_text wanted = {name, strlen(name)};
+    cr_text wanted = cr_as_text(name);
     for (size_t i = names.count; i-- > 0;) {
         const char *held = names.items[i];
         if (any_case ? !cr_equal_ignoring_case(wanted, held) : strcmp(name, held) != 0) continue;

@@ -2,6 +2,7 @@
  * quantiles. Beyond the data bs() continues its end polynomials, and ns() goes straight on. */
 #include "base/sizes.h"
 #include "design/function.h"
+#include "math/matrix.h"
 
 #include <math.h>
 #include <string.h>
@@ -114,12 +115,6 @@ typedef struct {
 
 enum { LEFT_AXIS = 1, RIGHT_AXIS, FIRST_NATURAL };
 
-static double dot(const double *a, const double *b, size_t size) {
-    double sum = 0;
-    for (size_t j = 0; j < size; j++) sum += a[j] * b[j];
-    return sum;
-}
-
 /* Turns a vector into the mirror that maps it to an axis, as LINPACK does, ignoring those before.
  */
 static void make_mirror(double *vector, size_t axis, size_t size) {
@@ -137,10 +132,10 @@ static void make_mirrors(const spline *s, mirrors *m) {
     memcpy(m->left + b_splines(s, CUBIC, s->knots[0], 2, local), local, sizeof local);
     memcpy(m->right + b_splines(s, CUBIC, s->knots[size], 2, local), local, sizeof local);
     make_mirror(m->left, LEFT_AXIS, size);
-    double along = dot(m->left, m->right, size) / m->left[LEFT_AXIS];
+    double along = cr_dot(size, m->left, m->right) / m->left[LEFT_AXIS];
     for (size_t j = 0; j < size; j++) m->right[j] -= along * m->left[j];
     make_mirror(m->right, RIGHT_AXIS, size);
-    m->overlap = dot(m->left, m->right, size);
+    m->overlap = cr_dot(size, m->left, m->right);
 }
 
 /* The cubic B-splines, continued as straight lines beyond the boundaries. */
@@ -164,8 +159,8 @@ static void evaluate_ns(const cr_call *call, const double *x, size_t rows, doubl
     for (size_t i = 0; i < rows; i++) {
         double local[CUBIC + 1];
         size_t first = straightened(&s, x[i], local);
-        double left = dot(m.left + first, local, CUBIC + 1) * per_left;
-        double right = (dot(m.right + first, local, CUBIC + 1) - left * m.overlap) * per_right;
+        double left = cr_dot(CUBIC + 1, m.left + first, local) * per_left;
+        double right = (cr_dot(CUBIC + 1, m.right + first, local) - left * m.overlap) * per_right;
         for (size_t j = 0; j < call->width; j++) {
             size_t number = FIRST_NATURAL + j, place = number - first;
             double own = local[place % (CUBIC + 1)] * (place <= CUBIC);

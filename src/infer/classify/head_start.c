@@ -15,17 +15,13 @@ typedef struct {
     double stretch; /* The inverse Hessian over the inverse scatter. */
 } history;
 
-static void add_multiple(size_t n, double factor, const double *x, double *sum) {
-    for (size_t i = 0; i < n; i++) sum[i] += factor * x[i];
-}
-
 /* Multiplies by the transposed root of the inverse scatter, and returns the squared length. */
 static double whiten(const history *self, const double *vector) {
     const cr_curve *curve = &self->problem->linear.curve;
     size_t p = curve->p;
     memset(self->whitened, 0, p * sizeof(double));
     for (size_t i = 0; i < p; i++)
-        add_multiple(p - i, vector[i], curve->root + i * p + i, self->whitened + i);
+        cr_add_multiple(p - i, vector[i], curve->root + i * p + i, self->whitened + i);
     self->whitened[p] = vector[p] * sqrt(curve->level_scale2);
     return cr_dot(p + 1, self->whitened, self->whitened);
 }
@@ -46,17 +42,19 @@ static void divide_by_hessian(const history *self, double *vector) {
     for (size_t k = self->pairs; k-- > 0;) {
         curvatures[k] = cr_dot(n, self->steps + k * n, self->falls + k * n);
         shares[k] = cr_dot(n, self->steps + k * n, vector) / curvatures[k];
-        add_multiple(n, -shares[k], self->falls + k * n, vector);
+        cr_add_multiple(n, -shares[k], self->falls + k * n, vector);
     }
     divide_by_scatter(self, vector);
     for (size_t k = 0; k < self->pairs; k++)
-        add_multiple(n, shares[k] - cr_dot(n, self->falls + k * n, vector) / curvatures[k], self->steps + k * n, vector);
+        cr_add_multiple(n, shares[k] - cr_dot(n, self->falls + k * n, vector) / curvatures[k],
+                        self->steps + k * n, vector);
 }
 
 static void add_prior(const cr_logistic_problem *problem, const double *point, double *gradient) {
     for (size_t i = 0; i < problem->spread.p; i++)
         for (size_t j = 0; j <= i; j++) {
-            double precision = problem->penalty * cr_moment(&problem->spread, i, j, problem->intercept).hi;
+            double precision =
+                problem->penalty * cr_moment(&problem->spread, i, j, problem->intercept).hi;
             gradient[i] -= precision * point[j];
             if (j < i) gradient[j] -= precision * point[i];
         }
@@ -65,7 +63,7 @@ static void add_prior(const cr_logistic_problem *problem, const double *point, d
 /* Completes the last pair, whose `fall` holds the gradient before its step. */
 static void learn_curvature(history *self, const double *gradient) {
     double *step = self->steps + self->pairs * self->n, *fall = self->falls + self->pairs * self->n;
-    add_multiple(self->n, -1, gradient, fall);
+    cr_add_multiple(self->n, -1, gradient, fall);
     self->stretch = cr_dot(self->n, step, fall) / whiten(self, fall);
     self->pairs++;
 }
@@ -89,7 +87,7 @@ static credo_status climb(history *self, cr_newton *newton, cr_gradient_pass pas
         divide_by_hessian(self, step);
         double size = sqrt(cr_dot(n, step, gradient) * self->stretch / spread->rows);
         if (!(size < 10)) break;
-        add_multiple(n, 1, step, newton->point);
+        cr_add_multiple(n, 1, step, newton->point);
         if (size > CR_SMALL_STEP) continue;
         newton->damping = CR_LEAST_DAMPING;
         return CREDO_OK;
@@ -105,12 +103,13 @@ credo_status cr_head_start(cr_newton *newton, cr_gradient_pass pass, const void 
     cr_arena arena = {0};
     history self = {.problem = problem,
                     .n = n,
-                    .steps = CR_NEW(&arena, double, MOST_PASSES * n),
-                    .falls = CR_NEW(&arena, double, MOST_PASSES * n),
+                    .steps = CR_NEW(&arena, double, MOST_PASSES *n),
+                    .falls = CR_NEW(&arena, double, MOST_PASSES *n),
                     .whitened = CR_NEW(&arena, double, n),
                     .stretch = 1 / cr_typical_curvature(problem)};
     double *gradient = CR_NEW(&arena, double, n);
-    credo_status status = arena.failed ? cr_no_memory(err) : climb(&self, newton, pass, context, gradient, err);
+    credo_status status =
+        arena.failed ? cr_no_memory(err) : climb(&self, newton, pass, context, gradient, err);
     cr_arena_free(&arena);
     return status;
 }

@@ -14,8 +14,6 @@ static const char *const PAIRS[][2] = {
     {"w", "l"},      {"hit", "miss"}, {"success", "fail"}};
 enum { PLAIN_PAIRS = 4 };
 
-static cr_text text_of(const char *word) { return (cr_text){word, strlen(word)}; }
-
 static double number_in(cr_text text) {
     double value = NAN;
     const char *end = text.data + text.size;
@@ -31,7 +29,7 @@ static const char *known_word(cr_text cell) {
 
 static bool is_wanted(const cr_outcome *outcome, cr_text cell) {
     const char *word = known_word(cell);
-    cr_text wanted = text_of(outcome->wanted);
+    cr_text wanted = cr_as_text(outcome->wanted);
     return strcmp(cell.data, wanted.data) == 0 || number_in(cell) == number_in(wanted) ||
            (word && word == known_word(wanted));
 }
@@ -51,7 +49,7 @@ credo_status cr_outcome_kind(const cr_outcome *outcome, int32_t code, int32_t *k
                        "row is a total, pass --trials COLUMN, or to count one value write "
                        "'%.100s == VALUE ~ ...'",
                        outcome->column, cell.data, outcome->column);
-    CR_TRY(cr_levels_add(outcome->kinds, word ? text_of(word) : cell, kind, err));
+    CR_TRY(cr_levels_add(outcome->kinds, word ? cr_as_text(word) : cell, kind, err));
     if (*kind < 2) return CREDO_OK;
     return cr_fail(err, CREDO_EDATA,
                    "'%.100s' has three or more values ('%.40s', '%.40s', '%.40s'), but a response "

@@ -122,7 +122,7 @@ static void observe_levels(const cr_scene *scene, candidate *own, const credo_co
     for (size_t row = 0; codes && row < scene->rows; row++) {
         if (column->levels.count && !isnan(codes[row])) {
             const char *name = column->levels.items[(size_t)codes[row]];
-            codes[row] = cr_levels_find(own->dictionary, (cr_text){name, strlen(name)});
+            codes[row] = cr_levels_find(own->dictionary, cr_as_text(name));
         }
         if (!(codes[row] >= 0 && codes[row] < (double)input->levels.count)) codes[row] = NAN;
         if (!isnan(codes[row] + scene->response[row])) input->level_rows[(size_t)codes[row]]++;

@@ -8,7 +8,6 @@
 
 enum { LONGEST_REWRITTEN = 400, LONGEST_LIKENESS = 48 };
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 static bool is_space(char c) { return c == ' ' || c == '\t'; }
 
@@ -80,7 +79,7 @@ bool cr_cell_is_gap(cr_text cell, credo_strings more, bool any_case) {
     static const char *const GAPS[] = {"NA",   "NaN", "null", "N/A", "?",   "#N/A",
                                        "NULL", "nan", "-nan", "n/a", "NAN", "<NA>"};
     if (!cell.size || is_listed(cell, more.items, more.count, false)) return true;
-    return cell.size <= 4 && !is_digit(cell.data[cell.size - 1]) &&
+    return cell.size <= 4 && !cr_is_digit(cell.data[cell.size - 1]) &&
            is_listed(cell, GAPS, CR_COUNT(GAPS), any_case);
 }
 
@@ -92,11 +91,11 @@ static bool take_group_mark(cr_text *text, char mark) {
 /* Copies a number to `out` without the marks between thousands, and with a decimal point. */
 static size_t rewrite(cr_text text, char mark, char *out) {
     const char *first = text.data;
-    size_t size = take_while(&text, is_digit);
+    size_t size = take_while(&text, cr_is_digit);
     memcpy(out, first, size);
     bool may_group = size >= 1 && size <= 3 && *first != '0';
     while (may_group && take_group_mark(&text, mark)) {
-        if (take_while(&text, is_digit) != 3) return 0;
+        if (take_while(&text, cr_is_digit) != 3) return 0;
         memcpy(out + size, text.data - 3, 3);
         size += 3;
     }
@@ -116,7 +115,7 @@ static bool parse_number(cr_text text, char mark, double *value) {
     if (!negative) take(&text, "+");
     if (!text.size) return false;
     char plain[LONGEST_REWRITTEN];
-    if (!is_digit(*text.data) && *text.data != mark) {
+    if (!cr_is_digit(*text.data) && *text.data != mark) {
         if (!cr_equal_ignoring_case(text, "inf") && !cr_equal_ignoring_case(text, "infinity"))
             return false;
         *value = INFINITY;
@@ -152,7 +151,7 @@ static inline bool take_integer(cr_text *text, size_t digits, int most, int *val
     if (text->size < digits) return false;
     *value = 0;
     for (size_t i = 0; i < digits; i++) {
-        if (!is_digit(text->data[i])) return false;
+        if (!cr_is_digit(text->data[i])) return false;
         *value = *value * 10 + (text->data[i] - '0');
     }
     text->data += digits, text->size -= digits;
@@ -239,7 +238,7 @@ static bool is_month(cr_text word) {
     return word.size >= 3 && is_listed((cr_text){word.data, 3}, MONTHS, CR_COUNT(MONTHS), true);
 }
 
-static bool is_in_number(char c) { return is_digit(c) || c == '.' || c == ','; }
+static bool is_in_number(char c) { return cr_is_digit(c) || c == '.' || c == ','; }
 
 static bool take_symbol(cr_text *text) {
     static const char *const SYMBOLS[] = {"%", "$", "\u20AC", "\u00A3", "\u00A5", "\u20B9", "R$"};
@@ -254,7 +253,7 @@ static void outline(cr_text cell, char *out) {
     while (cell.size) {
         cr_text word = cell;
         if (take(&cell, " ") || take(&cell, "\u00A0") || take(&cell, "\u202F")) continue;
-        if (take_while(&cell, is_digit)) {
+        if (take_while(&cell, cr_is_digit)) {
             *out++ = '9';
         } else if (take_symbol(&cell)) {
             *out++ = '$';

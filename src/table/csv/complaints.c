@@ -138,7 +138,7 @@ static const char *fault_of_number(cr_text cell, cr_decimal decimal) {
 }
 
 credo_status cr_complain_of_cell(const cr_bad_cell *bad, credo_error *err) {
-    excerpt cell = show(bad->cell), column = show((cr_text){bad->column, strlen(bad->column)});
+    excerpt cell = show(bad->cell), column = show(cr_as_text(bad->column));
     char place[sizeof column + 16];
     cr_format(place, sizeof place, "column '%s'", column.text);
     if (!cr_is_name(bad->cell)) return cr_complain_of_encoding(place, bad->cell, err);

@@ -61,7 +61,7 @@ static credo_status adopt_options(cr_csv *csv, const credo_csv_options *opts, cr
         return cr_fail(err, CREDO_EARG, "--decimal must be '.' or ','; it is '%s'", opts->decimal);
     if (opts->decimal)
         settings->decimal = *opts->decimal == '.' ? CR_DECIMAL_POINT : CR_DECIMAL_COMMA;
-    cr_text encoding = {opts->encoding, opts->encoding ? strlen(opts->encoding) : 0};
+    cr_text encoding = cr_as_text(opts->encoding);
     if (encoding.size && !cr_equal_ignoring_case(encoding, "utf-8"))
         settings->encoding = cr_arena_string(&csv->arena, opts->encoding);
     settings->skip = opts->skip;
@@ -71,7 +71,7 @@ static credo_status adopt_options(cr_csv *csv, const credo_csv_options *opts, cr
     if (csv->arena.failed) return cr_no_memory(err);
     settings->gap_numbers = numbers;
     for (size_t i = 0; i < opts->na.count; i++) {
-        cr_text gap = {opts->na.items[i], strlen(opts->na.items[i])};
+        cr_text gap = cr_as_text(opts->na.items[i]);
         cr_decimal decimal = settings->decimal ? settings->decimal : cr_cell_decimal(gap);
         if (cr_cell_number(gap, decimal, &numbers[settings->n_gap_numbers]) == CR_IS_NUMBER)
             settings->n_gap_numbers++;
