@@ -189,7 +189,7 @@ CR_INLINE cr_vec scale_long(cells *cell, const cr_csv_powers *powers, int least,
     cr_vec power_low = look_up(powers->low + CR_CSV_POWERS + least, cell->exponent - least, span);
     cr_vec low, high = to_double(cell->digits, &low), product = high * power;
     cr_vec rest =
-        cr_madd(high, power_low, cr_madd(low, power, product_error(high, power, product)));
+        cr_madd(high, power_low, cr_madd(low, power, cr_product_error(high, power, product)));
     cr_vec doubt = product * 0x1p-88, value = product + (rest + doubt);
     cell->fault |= (words)value ^ (words)(product + (rest - doubt));
     return value;

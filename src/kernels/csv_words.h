@@ -151,17 +151,6 @@ CR_INLINE cr_vec look_up(const double *table, words index, int span) {
     return result;
 }
 
-/* a * b - product, exactly, where `product` is a * b rounded (Dekker 1971). */
-CR_INLINE cr_vec product_error(cr_vec a, cr_vec b, cr_vec product) {
-#if CR_FUSED
-    return cr_madd(a, b, -product);
-#else
-    cr_vec a_spread = a * (0x1p27 + 1), a_high = a_spread - (a_spread - a), a_low = a - a_high;
-    cr_vec b_spread = b * (0x1p27 + 1), b_high = b_spread - (b_spread - b), b_low = b - b_high;
-    return a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;
-#endif
-}
-
 /* A bit for each lane that is not zero. */
 CR_INLINE uint64_t nonzero_lanes(words value) {
 #if CR_LANES == 8

@@ -14,21 +14,6 @@ CR_INLINE cr_vec cr_at_least(cr_vec a, cr_vec least) { return cr_blend(a < least
 CR_INLINE cr_vec cr_at_most(cr_vec a, cr_vec most) { return cr_blend(a > most, most, a); }
 CR_INLINE cr_vec cr_magnitude(cr_vec a) { return (cr_vec)((cr_ivec)a & INT64_MAX); }
 
-/* For the end of an array that has `left` items to go; lanes past it are zero. */
-CR_INLINE cr_vec cr_load_up_to(const double *from, size_t left) {
-    if (__builtin_expect(left >= CR_LANES, 1)) return cr_load(from);
-    double lanes[CR_LANES] = {0};
-    for (size_t lane = 0; lane < left; lane++) lanes[lane] = from[lane];
-    return cr_load(lanes);
-}
-
-CR_INLINE void cr_store_up_to(double *to, size_t left, cr_vec value) {
-    if (__builtin_expect(left >= CR_LANES, 1))
-        cr_store(to, value);
-    else
-        for (size_t lane = 0; lane < left; lane++) to[lane] = value[lane];
-}
-
 /* Even and odd powers go in two chains, which halves the wait for each multiply-add. */
 CR_INLINE cr_vec cr_polynomial(cr_vec x, const double *coefficients, int pairs) {
     cr_vec square = x * x, even = cr_splat(coefficients[2 * pairs - 2]),

@@ -160,6 +160,6 @@ const cr_gram_kernels CR_KERNELS(cr_gram) = {
     .add_cells = cr_add_cells,
 
     .add = cr_add_sums,
-    .add_multiple = cr_add_multiple,
+    .add_multiple = cr_add_scaled_sums,
     .add_moved = cr_add_moved,
 };

@@ -19,7 +19,7 @@ CR_INLINE void add_product(cr_vec a, cr_vec b, cr_vec *sum, cr_vec *lost) {
     *lost += cr_madd(a, b, *sum - next);
 #else
     cr_vec rounded = a * b, next = *sum + rounded;
-    *lost += (rounded + (*sum - next)) + product_error(a, b, rounded);
+    *lost += (rounded + (*sum - next)) + cr_product_error(a, b, rounded);
 #endif
     *sum = next;
 }
@@ -72,7 +72,7 @@ CR_INLINE void set_strip(int height, bool weighted, product *job, size_t i0, siz
                 cr_vec weights = cr_load(panel->weights + r), values = cr_load(a + i * STRIDE + r);
                 cr_store(panel->strip + i * STRIDE + r, weights * values);
                 cr_store(panel->strip + (SIDE + i) * STRIDE + r,
-                         product_error(weights, values, weights * values));
+                         cr_product_error(weights, values, weights * values));
             }
         }
         a = panel->strip;
@@ -102,9 +102,9 @@ CR_INLINE double shift_column(double *column, const double *weights, const doubl
     for (size_t r = 0; r < length; r += CR_LANES) {
         cr_vec gap = cr_load(column + r) - shift;
         strays |= (gap * gap > reach) & (cr_load(weights + r) * gap * gap > light * reach);
-        if (r == 0 && any_lane(strays)) return 0;
+        if (r == 0 && cr_any_lane(strays)) return 0;
     }
-    if (any_lane(strays)) return 0;
+    if (cr_any_lane(strays)) return 0;
     for (size_t r = 0; r < length; r += CR_LANES)
         cr_store(column + r, cr_load(column + r) - cr_load(ones + r) * shift);
     return shift;

@@ -42,7 +42,7 @@ CR_INLINE void pack_column(cr_view view, const row_list *list, double shift, dou
     if (list->consecutive && view.stride == 1) {
         const double *from = view.data + list->first;
         for (; r + CR_LANES <= count; r += CR_LANES) cr_store(to + r, cr_load(from + r) - shift);
-        if (r < count) cr_store(to + r, load_some(from + r, count - r) - shift);
+        if (r < count) cr_store(to + r, cr_load_up_to(from + r, count - r) - shift);
         return;
     }
     for (; r < count; r += CR_LANES) {
@@ -54,8 +54,9 @@ CR_INLINE void pack_column(cr_view view, const row_list *list, double shift, dou
 
 CR_INLINE void pack_square(const double *const *from, size_t j, size_t width, const double *shift,
                            double *to) {
-    cr_vec square[CR_LANES], less = shift ? load_some(shift + j, width) : (cr_vec){0};
-    UNROLLED for (int k = 0; k < CR_LANES; k++) square[k] = load_some(from[k] + j, width) - less;
+    cr_vec square[CR_LANES], less = shift ? cr_load_up_to(shift + j, width) : (cr_vec){0};
+    UNROLLED for (int k = 0; k < CR_LANES; k++) square[k] =
+        cr_load_up_to(from[k] + j, width) - less;
     cr_transpose(square);
     UNROLLED for (size_t k = 0; k < CR_LANES; k++) {
         if (k < width) cr_store(to + (j + k) * STRIDE, square[k]);
@@ -81,7 +82,7 @@ static void clear_padding(double *columns, size_t n, size_t count) {
     if (!used) return;
     for (size_t j = 0; j < n; j++) {
         double *last = columns + j * STRIDE + count - used;
-        cr_store(last, load_some(last, used));
+        cr_store(last, cr_load_up_to(last, used));
     }
 }
 
@@ -186,6 +187,6 @@ void cr_trace_underflow(const cr_panel *panel, size_t n, size_t length, double *
         cr_ivec nonzero = {0};
         for (size_t r = 0; r < length; r += CR_LANES)
             nonzero |= cr_load(panel->columns + i * STRIDE + r) != 0;
-        if (any_lane(nonzero)) triangle[cr_triangle(i) + i] = DBL_MIN;
+        if (cr_any_lane(nonzero)) triangle[cr_triangle(i) + i] = DBL_MIN;
     }
 }

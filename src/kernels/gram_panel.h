@@ -44,35 +44,6 @@ CR_INLINE double *after_columns(cr_panel *panel, const cr_gram_rows *rows) {
     return panel->columns + (rows->n_views + 1) * STRIDE;
 }
 
-/* The first n lanes, or all of them. Memory beyond is not touched, and reads as zero. */
-CR_INLINE cr_vec load_some(const double *from, size_t n) {
-    if (n >= CR_LANES) return cr_load(from);
-#if CR_LANES == 8
-    return _mm512_maskz_loadu_pd((1U << n) - 1, from);
-#elif CR_LANES == 4
-    return _mm256_maskload_pd(from, (__m256i)((cr_ivec){0, 1, 2, 3} < (int64_t)n));
-#else
-    return (cr_vec){*from, 0};
-#endif
-}
-
-CR_INLINE void store_some(double *to, cr_vec value, size_t n) {
-    if (n >= CR_LANES) return cr_store(to, value);
-#if CR_LANES == 8
-    _mm512_mask_storeu_pd(to, (1U << n) - 1, value);
-#elif CR_LANES == 4
-    _mm256_maskstore_pd(to, (__m256i)((cr_ivec){0, 1, 2, 3} < (int64_t)n), value);
-#else
-    *to = value[0];
-#endif
-}
-
-CR_INLINE bool any_lane(cr_ivec mask) {
-    int64_t any = 0;
-    UNROLLED for (int lane = 0; lane < CR_LANES; lane++) any |= mask[lane];
-    return any != 0;
-}
-
 /* Halves the lanes that a and b each need for their sums. The first fold interleaves the two; later
  * ones move lanes in pairs. */
 CR_INLINE cr_vec fold(cr_vec a, cr_vec b, bool first) {
@@ -113,17 +84,6 @@ CR_INLINE wide two_sum(cr_vec a, cr_vec b) {
     return (wide){sum, (a - (sum - b_part)) + (b - b_part)};
 }
 
-/* a * b - product, exactly, where product is a * b rounded (Dekker 1971). */
-CR_INLINE cr_vec product_error(cr_vec a, cr_vec b, cr_vec product) {
-#if CR_FUSED
-    return cr_madd(a, b, -product);
-#else
-    cr_vec a_up = a * (0x1p27 + 1), a_hi = a_up - (a_up - a), a_lo = a - a_hi;
-    cr_vec b_up = b * (0x1p27 + 1), b_hi = b_up - (b_up - b), b_lo = b - b_hi;
-    return (((a_hi * b_hi - product) + a_hi * b_lo) + a_lo * b_hi) + a_lo * b_lo;
-#endif
-}
-
 /* How many lines the next tile should fetch at each step. */
 CR_INLINE size_t take_rounds(cr_lookahead *ahead) {
     if (!ahead->rounds) return 0;
@@ -144,7 +104,7 @@ CR_INLINE const char *const *fetch(const char *const *next, size_t count) {
 #define cr_lay_rows CR_KERNELS(cr_lay_rows)
 #define cr_add_cells CR_KERNELS(cr_add_cells)
 #define cr_add_sums CR_KERNELS(cr_add_sums)
-#define cr_add_multiple CR_KERNELS(cr_add_multiple)
+#define cr_add_scaled_sums CR_KERNELS(cr_add_scaled_sums)
 #define cr_add_moved CR_KERNELS(cr_add_moved)
 
 /* Copies the first rows, as many as fit. `shift` and `tally` may be NULL. */
@@ -160,7 +120,7 @@ __typeof__(*(cr_gram_kernels){0}.exact) cr_gram_exact;
 __typeof__(*(cr_gram_kernels){0}.lay_rows) cr_lay_rows;
 __typeof__(*(cr_gram_kernels){0}.add_cells) cr_add_cells;
 __typeof__(*(cr_gram_kernels){0}.add) cr_add_sums;
-__typeof__(*(cr_gram_kernels){0}.add_multiple) cr_add_multiple;
+__typeof__(*(cr_gram_kernels){0}.add_multiple) cr_add_scaled_sums;
 __typeof__(*(cr_gram_kernels){0}.add_moved) cr_add_moved;
 
 #endif

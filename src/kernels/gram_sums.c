@@ -4,14 +4,14 @@
 #include <float.h>
 
 CR_INLINE wide load_wide(cr_sums from, size_t i, size_t n) {
-    return (wide){load_some(from.hi + i, n), load_some(from.lo + i, n)};
+    return (wide){cr_load_up_to(from.hi + i, n), cr_load_up_to(from.lo + i, n)};
 }
 
 /* Sums and products are left unnormalised until they are stored. */
 CR_INLINE void store_wide(cr_sums to, size_t i, size_t n, wide value) {
     cr_vec hi = value.hi + value.lo;
-    store_some(to.hi + i, hi, n);
-    store_some(to.lo + i, value.lo - (hi - value.hi), n);
+    cr_store_up_to(to.hi + i, n, hi);
+    cr_store_up_to(to.lo + i, n, value.lo - (hi - value.hi));
 }
 
 CR_INLINE wide plus(wide a, wide b) {
@@ -21,7 +21,7 @@ CR_INLINE wide plus(wide a, wide b) {
 
 CR_INLINE wide times(cr_dd factor, wide b) {
     cr_vec hi = cr_splat(factor.hi), product = hi * b.hi;
-    cr_vec error = product_error(hi, b.hi, product);
+    cr_vec error = cr_product_error(hi, b.hi, product);
     return (wide){product, cr_madd(hi, b.lo, cr_madd(cr_splat(factor.lo), b.hi, error))};
 }
 
@@ -47,7 +47,7 @@ CR_INLINE void add_multiple(size_t n, cr_sums to, cr_dd factor, cr_sums from) {
 
 void cr_add_sums(size_t n, cr_sums to, cr_sums from) { add_sums(n, to, from); }
 
-void cr_add_multiple(size_t n, cr_sums to, cr_dd factor, cr_sums from) {
+void cr_add_scaled_sums(size_t n, cr_sums to, cr_dd factor, cr_sums from) {
     add_multiple(n, to, factor, from);
 }
 

@@ -28,7 +28,7 @@ CR_INLINE void store(cr_dd *to, wide value) {
     cr_store(&to[CR_LANES / 2].hi, __builtin_shufflevector(value.hi, value.lo, ODD));
 }
 
-/* a * b - product, exactly. */
+/* As cr_product_error(), for numbers of any size. */
 CR_INLINE cr_vec product_error(cr_vec a, cr_vec b, cr_vec product) {
     if (CR_FUSED) return cr_madd(a, b, -product);
     for (int lane = 0; lane < CR_LANES; lane++) a[lane] = fma(a[lane], b[lane], -product[lane]);

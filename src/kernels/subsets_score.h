@@ -11,13 +11,10 @@ static const uint64_t BITS_OF_ONE = 0x3ff0000000000000, MANTISSA = 0x000ffffffff
 
 #if CR_LANES == 8
 CR_INLINE cr_vec larger(cr_vec a, cr_vec b) { return _mm512_max_pd(a, b); }
-CR_INLINE bool any(cr_ivec marks) { return _mm512_movepi64_mask((__m512i)marks); }
 #elif CR_LANES == 4
 CR_INLINE cr_vec larger(cr_vec a, cr_vec b) { return _mm256_max_pd(a, b); }
-CR_INLINE bool any(cr_ivec marks) { return _mm256_movemask_pd((cr_vec)marks); }
 #else
 CR_INLINE cr_vec larger(cr_vec a, cr_vec b) { return cr_blend(a > b, a, b); }
-CR_INLINE bool any(cr_ivec marks) { return marks[0] | marks[1]; }
 #endif
 
 /* Each lane's own polynomial, which starts at cells[lane] + first. */

@@ -135,7 +135,7 @@ CR_INLINE void offer_models(const walker *w, uint64_t chosen, const cr_vec *log_
         margin[v] = larger(log_weight[v] - bar, log_weight[v] - walk->weight_bar);
         widest = larger(widest, margin[v]);
     }
-    if (!any(widest >= 0)) return;
+    if (!cr_any_lane(widest >= 0)) return;
     for (size_t i = 0; i < n * CR_LANES && i < walk->count; i++) {
         size_t v = i / CR_LANES, lane = i % CR_LANES;
         if (margin[v][lane] >= 0)
@@ -244,7 +244,8 @@ CR_INLINE size_t apply_prefixes(const walker *w, cr_vec *factor, cr_vec *scratch
         cr_ivec out[CR_BUNDLE], some = {0};
         EACH_VECTOR(v) some |= out[v] = (cr_ivec)((w->prefixes[v] >> t & 1) - 1);
         for (size_t below = place - tree->terms[t].width; place > below; place--) {
-            if (any(some)) leave_out(factor, factor, place, out, tree->tolerances, scratch, n);
+            if (cr_any_lane(some))
+                leave_out(factor, factor, place, out, tree->tolerances, scratch, n);
             for (size_t i = cr_factor_row(place); i < cr_factor_row(place + 1); i++)
                 EACH_VECTOR(v) factor[i * n + v] = cr_blend(out[v], cr_splat(0), factor[i * n + v]);
         }

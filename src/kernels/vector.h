@@ -3,6 +3,7 @@
 #define CR_KERNELS_VECTOR_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -36,6 +37,30 @@ CR_INLINE cr_vec cr_load(const double *from) {
 
 CR_INLINE void cr_store(double *to, cr_vec value) { memcpy(to, &value, sizeof value); }
 
+/* For the end of an array that has `left` items to go. Memory past it is not touched, and reads as
+ * zero. */
+CR_INLINE cr_vec cr_load_up_to(const double *from, size_t left) {
+    if (left >= CR_LANES) return cr_load(from);
+#if CR_LANES == 8
+    return _mm512_maskz_loadu_pd((1U << left) - 1, from);
+#elif CR_LANES == 4
+    return _mm256_maskload_pd(from, (__m256i)((cr_ivec){0, 1, 2, 3} < (int64_t)left));
+#else
+    return (cr_vec){left ? *from : 0, 0};
+#endif
+}
+
+CR_INLINE void cr_store_up_to(double *to, size_t left, cr_vec value) {
+    if (left >= CR_LANES) return cr_store(to, value);
+#if CR_LANES == 8
+    _mm512_mask_storeu_pd(to, (1U << left) - 1, value);
+#elif CR_LANES == 4
+    _mm256_maskstore_pd(to, (__m256i)((cr_ivec){0, 1, 2, 3} < (int64_t)left), value);
+#else
+    if (left) *to = value[0];
+#endif
+}
+
 CR_INLINE cr_vec cr_splat(double value) { return value - (cr_vec){0}; }
 
 /* a * b + c: with one rounding if CR_FUSED, else with two. The compiler never fuses by itself. */
@@ -49,6 +74,26 @@ CR_INLINE cr_vec cr_madd(cr_vec a, cr_vec b, cr_vec c) { return _mm256_fmadd_pd(
 #define CR_FUSED 0
 CR_INLINE cr_vec cr_madd(cr_vec a, cr_vec b, cr_vec c) { return a * b + c; }
 #endif
+
+/* a * b - product, exactly, where `product` is a * b rounded (Dekker 1971). Unless CR_FUSED, a and
+ * b must be below 2^996. */
+CR_INLINE cr_vec cr_product_error(cr_vec a, cr_vec b, cr_vec product) {
+    if (CR_FUSED) return cr_madd(a, b, -product);
+    cr_vec a_spread = a * (0x1p27 + 1), a_high = a_spread - (a_spread - a), a_low = a - a_high;
+    cr_vec b_spread = b * (0x1p27 + 1), b_high = b_spread - (b_spread - b), b_low = b - b_high;
+    return a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;
+}
+
+/* `mask` is the result of a comparison. */
+CR_INLINE bool cr_any_lane(cr_ivec mask) {
+#if CR_LANES == 8
+    return _mm512_movepi64_mask((__m512i)mask);
+#elif CR_LANES == 4
+    return _mm256_movemask_pd((cr_vec)mask);
+#else
+    return mask[0] | mask[1];
+#endif
+}
 
 CR_INLINE double cr_lane_sum(cr_vec value) {
     double sum = 0;
