@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/packing.h"
 #include "base/sizes.h"
 #include "kernels/marginals.h"
 
@@ -224,15 +225,13 @@ double cr_marginals_rows(const cr_marginals *m, int32_t part) {
     return rows;
 }
 
-static void put(cr_buffer *out, double value) { cr_buffer_add(out, &value, sizeof value); }
-
 /* For each part: its number and rows; four numbers for each column; and for each segment, how many
  * weights follow, and those. */
 void cr_marginals_pack(const cr_marginals *m, cr_buffer *out) {
     for (int32_t part = 0; (size_t)part < m->n_parts; part++) {
         if (!has_part(m, part)) continue;
-        put(out, part);
-        put(out, m->parts[part].rows);
+        cr_pack(out, part);
+        cr_pack(out, m->parts[part].rows);
         for (size_t j = 0; j < m->width; j++) {
             cr_marginal column = cr_marginals_column(m, part, j);
             double fields[] = {column.weight, column.scatter, column.mean.hi, column.mean.lo};
@@ -242,44 +241,34 @@ void cr_marginals_pack(const cr_marginals *m, cr_buffer *out) {
             const tally *counts = &m->parts[part].tallies[s];
             size_t cells = counts->capacity;
             while (cells && counts->weights[cells - 1] == 0) cells--;
-            put(out, (double)cells);
-            for (size_t cell = 0; cell < cells; cell++) put(out, counts->weights[cell]);
+            cr_pack(out, (double)cells);
+            cr_pack_array(out, counts->weights, cells);
         }
     }
 }
 
-typedef struct {
-    const double *at, *end;
-    bool damaged;
-} reader;
-
-static double take(reader *in, double least, double most) {
-    if (in->at < in->end && *in->at >= least && *in->at <= most) return *in->at++;
-    in->damaged = true;
-    return 0;
-}
-
 /* False if memory runs out. */
-static bool unpack_part(cr_marginals *m, const cr_design *design, reader *in) {
-    int32_t part = (int32_t)take(in, 0, (double)cr_design_parts(design) - 1);
-    double rows = take(in, DBL_TRUE_MIN, DBL_MAX);
+static bool unpack_part(cr_marginals *m, const cr_design *design, cr_unpacking *in) {
+    int32_t part = cr_unpack_index(in, cr_design_parts(design));
+    double rows = cr_unpack(in, DBL_TRUE_MIN, DBL_MAX);
     in->damaged |= has_part(m, part);
     if (in->damaged) return true;
     if (!open_part(m, part)) return false;
     m->parts[part].rows = rows;
     for (size_t j = 0; j < m->width; j++) {
         cr_marginal column;
-        column.weight = take(in, 0, DBL_MAX);
-        column.scatter = take(in, 0, INFINITY);
-        column.mean.hi = take(in, -DBL_MAX, DBL_MAX);
-        column.mean.lo = take(in, -DBL_MAX, DBL_MAX);
+        column.weight = cr_unpack(in, 0, DBL_MAX);
+        column.scatter = cr_unpack(in, 0, INFINITY);
+        column.mean.hi = cr_unpack(in, -DBL_MAX, DBL_MAX);
+        column.mean.lo = cr_unpack(in, -DBL_MAX, DBL_MAX);
         add_column(m, part, j, column);
     }
     for (size_t s = 0; s < m->n_segments; s++) {
-        int32_t cells = (int32_t)take(in, s == 0, s == 0 ? 1 : (double)cr_design_cells(design, s));
+        int32_t cells =
+            (int32_t)cr_unpack(in, s == 0, s == 0 ? 1 : (double)cr_design_cells(design, s));
         for (int32_t cell = 0; cell < cells; cell++)
             if (!add_weight(&m->parts[part].tallies[s], cell,
-                            take(in, s == 0 ? DBL_TRUE_MIN : 0, DBL_MAX)))
+                            cr_unpack(in, s == 0 ? DBL_TRUE_MIN : 0, DBL_MAX)))
                 return false;
     }
     return true;
@@ -288,9 +277,9 @@ static bool unpack_part(cr_marginals *m, const cr_design *design, reader *in) {
 credo_status cr_marginals_unpack(const cr_design *design, const double *packed, size_t count,
                                  cr_marginals **out, credo_error *err) {
     CR_TRY(cr_marginals_create(&cr_design_about(design)->shape, out, err));
-    reader in = {packed, packed + count, false};
+    cr_unpacking in = {packed, count, false};
     bool allocated = true;
-    while (allocated && !in.damaged && in.at < in.end) allocated = unpack_part(*out, design, &in);
+    while (allocated && !in.damaged && in.left) allocated = unpack_part(*out, design, &in);
     in.damaged |= (*out)->n_used != cr_design_parts(design);
     if (allocated && !in.damaged) return CREDO_OK;
     cr_marginals_free(*out);

@@ -3,10 +3,10 @@
  * ascending key. A record is its part, its cell in s if s > 0, its cell in t if t > 0, and its data
  * as store.h describes it. */
 #include "base/error.h"
+#include "base/packing.h"
 #include "summary/pairs.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static int compare_keys(const void *left, const void *right) {
     const cr_key *a = left, *b = right;
@@ -42,16 +42,16 @@ static void list_keys(const cr_summary *summary, cr_buffer *keys) {
 
 static void pack_table(const cr_summary *summary, const cr_key *keys, size_t count,
                        cr_buffer *out) {
-    cr_buffer_add(out, &(double){(double)count}, sizeof(double));
+    cr_pack(out, (double)count);
     for (const cr_key *key = keys; key < keys + count; key++) {
         double codes[] = {key->part, key->s_cell, key->t_cell};
-        cr_buffer_add(out, codes, key_length(key->s, key->t) * sizeof(double));
+        cr_pack_array(out, codes, key_length(key->s, key->t));
         size_t length = cr_record_length(&summary->shape, key->s, key->t);
         if (is_lone_weight(summary, *key)) {
             cr_dd weight = cr_pair_sum(summary, *key, 0);
             cr_buffer_add(out, &weight, sizeof weight);
         } else {
-            cr_buffer_add(out, cr_find_record(summary, *key)->data, length * sizeof(double));
+            cr_pack_array(out, cr_find_record(summary, *key)->data, length);
         }
     }
 }
@@ -74,19 +74,10 @@ void cr_summary_pack(const cr_summary *summary, cr_buffer *out) {
 }
 
 typedef struct {
-    const double *next, *end;
+    cr_unpacking packed;
     size_t n_parts;
     const size_t *n_cells;
 } reader;
-
-/* Reads a whole number below `limit`. */
-static bool read_code(reader *in, size_t limit, int32_t *code) {
-    if (in->next == in->end) return false;
-    double value = *in->next++;
-    if (!(value >= 0 && value < (double)limit && value < INT32_MAX)) return false;
-    *code = (int32_t)value;
-    return *code == value;
-}
 
 /* Whether the part, and for a pair both cells, came earlier. */
 static bool has_owners(const cr_summary *summary, cr_key key) {
@@ -107,20 +98,18 @@ static credo_status damaged(credo_error *err) {
 
 static credo_status unpack_table(cr_summary *summary, reader *in, size_t s, size_t t,
                                  credo_error *err) {
-    int32_t count;
-    if (!read_code(in, SIZE_MAX, &count)) return damaged(err);
+    int32_t count = cr_unpack_index(&in->packed, SIZE_MAX);
     size_t length = cr_record_length(&summary->shape, s, t);
     for (cr_key previous = {-1, s, t, 0, 0}, key = previous; count--; previous = key) {
-        bool readable = read_code(in, in->n_parts, &key.part) &&
-                        (s == 0 || read_code(in, in->n_cells[s], &key.s_cell)) &&
-                        (t == 0 || read_code(in, in->n_cells[t], &key.t_cell)) &&
-                        length <= (size_t)(in->end - in->next);
-        if (!readable || compare_keys(&previous, &key) >= 0 || !has_owners(summary, key))
+        key.part = cr_unpack_index(&in->packed, in->n_parts);
+        if (s > 0) key.s_cell = cr_unpack_index(&in->packed, in->n_cells[s]);
+        if (t > 0) key.t_cell = cr_unpack_index(&in->packed, in->n_cells[t]);
+        if (in->packed.damaged || length > in->packed.left || compare_keys(&previous, &key) >= 0 ||
+            !has_owners(summary, key))
             return damaged(err);
         cr_record *record = cr_make_record(summary, key);
         if (!record) return cr_no_memory(err);
-        memcpy(record->data, in->next, length * sizeof(double));
-        in->next += length;
+        cr_unpack_array(&in->packed, record->data, length);
         if (!is_sound(record, length)) return damaged(err);
     }
     return CREDO_OK;
@@ -129,15 +118,15 @@ static credo_status unpack_table(cr_summary *summary, reader *in, size_t s, size
 static credo_status unpack_tables(cr_summary *summary, reader *in, credo_error *err) {
     for (size_t s = 0; s < summary->shape.n_segments; s++)
         for (size_t t = 0; t < s || t == 0; t++) CR_TRY(unpack_table(summary, in, s, t, err));
-    return in->next == in->end ? CREDO_OK : damaged(err);
+    return in->packed.damaged || in->packed.left ? damaged(err) : CREDO_OK;
 }
 
 credo_status cr_summary_unpack(const cr_shape *shape, size_t n_parts, const size_t *n_cells,
                                const double *packed, size_t count, cr_summary **out,
                                credo_error *err) {
     CR_TRY(cr_summary_create(shape, out, err));
-    reader in = {packed, packed + count, n_parts, n_cells};
-    credo_status status = count ? unpack_tables(*out, &in, err) : damaged(err);
+    reader in = {{packed, count, false}, n_parts, n_cells};
+    credo_status status = unpack_tables(*out, &in, err);
     if (status == CREDO_OK) return status;
     cr_summary_free(*out);
     *out = NULL;

@@ -15,9 +15,11 @@ struct credo_newton {
 };
 
 static credo_status require_summary(const credo_model *model, credo_error *err) {
-    if (model->family == &cr_logistic_family && !((const cr_logistic_state *)model->state)->likelihoods)
+    if (model->family == &cr_logistic_family &&
+        !((const cr_logistic_state *)model->state)->likelihoods)
         return CREDO_OK;
-    return cr_fail(err, CREDO_EARG, "Newton passes start from a logistic model made with summary_only");
+    return cr_fail(err, CREDO_EARG,
+                   "Newton passes start from a logistic model made with summary_only");
 }
 
 static credo_status copy_summary(const credo_model *summary, credo_model **out, credo_error *err) {
@@ -56,12 +58,12 @@ static credo_status send(cr_buffer *bytes, credo_writer to, credo_error *err) {
 credo_status credo_newton_point(const credo_newton *newton, credo_writer to, credo_error *err) {
     const cr_search *search = &newton->search;
     cr_buffer bytes = {0};
-    cr_buffer_add(&bytes, &newton->pass, sizeof(double));
+    cr_pack(&bytes, newton->pass);
     for (size_t i = 0; i < search->n_curves * search->n_groups; i++) {
         const cr_quest *quest = &search->quests[i];
         if (!quest->newton.point) continue;
-        cr_buffer_add(&bytes, &quest->newton.damping, sizeof(double));
-        cr_buffer_add(&bytes, quest->newton.point, (quest->layout->p + 1) * sizeof(double));
+        cr_pack(&bytes, quest->newton.damping);
+        cr_pack_array(&bytes, quest->newton.point, quest->layout->p + 1);
     }
     return send(&bytes, to, err);
 }
@@ -69,7 +71,8 @@ credo_status credo_newton_point(const credo_newton *newton, credo_writer to, cre
 static bool take(credo_bytes *bytes, double *values, size_t count) {
     if (bytes->size < count * sizeof *values) return false;
     memcpy(values, bytes->data, count * sizeof *values);
-    *bytes = (credo_bytes){(const char *)bytes->data + count * sizeof *values, bytes->size - count * sizeof *values};
+    *bytes = (credo_bytes){(const char *)bytes->data + count * sizeof *values,
+                           bytes->size - count * sizeof *values};
     return true;
 }
 
@@ -78,7 +81,8 @@ static credo_status move_to(cr_search *search, credo_bytes point, double *pass, 
     for (size_t i = 0; fits && i < search->n_curves * search->n_groups; i++) {
         cr_newton *newton = &search->quests[i].newton;
         if (newton->point)
-            fits = take(&point, &newton->damping, 1) && take(&point, newton->point, newton->problem.spread.p + 1);
+            fits = take(&point, &newton->damping, 1) &&
+                   take(&point, newton->point, newton->problem.spread.p + 1);
     }
     if (fits && point.size == 0) return CREDO_OK;
     return cr_fail(err, CREDO_EDATA, "the point was not made from this summary");
@@ -87,7 +91,7 @@ static credo_status move_to(cr_search *search, credo_bytes point, double *pass, 
 static credo_status send_answer(double pass, const cr_likelihoods *likelihoods, credo_writer to,
                                 credo_error *err) {
     cr_buffer bytes = {0};
-    cr_buffer_add(&bytes, &pass, sizeof pass);
+    cr_pack(&bytes, pass);
     cr_likelihoods_pack(likelihoods, &bytes);
     return send(&bytes, to, err);
 }
@@ -112,13 +116,16 @@ credo_status credo_newton_pass(const credo_model *summary, credo_bytes point, cr
 static credo_status read_answer(const cr_design *design, credo_bytes answer, double *pass,
                                 cr_likelihoods **out, credo_error *err) {
     double expected = *pass;
-    if (!take(&answer, pass, 1) || !(*pass == expected || isnan(expected)) || answer.size % sizeof(double))
+    if (!take(&answer, pass, 1) || !(*pass == expected || isnan(expected)) ||
+        answer.size % sizeof(double))
         return cr_fail(err, CREDO_EDATA, "an answer is damaged, or is for another point");
     CR_TRY(cr_likelihoods_create(design, out, err));
     size_t count = answer.size / sizeof(double);
     cr_arena arena = {0};
     const double *aligned = cr_arena_copy(&arena, answer.data, count, sizeof(double));
-    credo_status status = aligned ? cr_likelihoods_unpack(*out, design, aligned, count, err) : cr_no_memory(err);
+    credo_status status =
+        aligned ? cr_likelihoods_unpack(*out, design, (cr_unpacking){aligned, count, false}, err)
+                : cr_no_memory(err);
     if (status == CREDO_EDATA) cr_error_prefix(err, "an answer cannot be used: ");
     cr_arena_free(&arena);
     return status;
@@ -154,10 +161,12 @@ credo_status credo_newton_step(credo_newton *newton, credo_bytes answer, const c
                                credo_model **model, credo_error *err) {
     cr_likelihoods *total = NULL;
     *model = NULL;
-    credo_status status = read_answer(newton->summary->design, answer, &(double){newton->pass}, &total, err);
+    credo_status status =
+        read_answer(newton->summary->design, answer, &(double){newton->pass}, &total, err);
     if (status == CREDO_OK) status = cr_search_step(&newton->search, total, run, err);
     newton->pass += status == CREDO_OK;
-    if (status == CREDO_OK && !newton->search.searching) status = conclude(newton, &total, run, model, err);
+    if (status == CREDO_OK && !newton->search.searching)
+        status = conclude(newton, &total, run, model, err);
     cr_likelihoods_free(total);
     return status;
 }

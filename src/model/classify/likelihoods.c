@@ -79,60 +79,34 @@ credo_status cr_likelihoods_merge(cr_likelihoods *into, const cr_likelihoods *fr
     return CREDO_OK;
 }
 
-size_t cr_begin_run(cr_buffer *out) {
-    cr_buffer_add(out, &(double){0}, sizeof(double));
-    return out->size;
-}
-
-void cr_end_run(cr_buffer *out, size_t begun) {
-    size_t length = (out->size - begun) / sizeof(double);
-    if (!out->failed)
-        memcpy(out->data + begun - sizeof(double), &(double){(double)length}, sizeof(double));
-}
-
-static credo_status damaged(credo_error *err) {
-    return cr_fail(err, CREDO_EDATA, "its logistic likelihood is damaged");
-}
-
-credo_status cr_take_run(const double **packed, size_t *count, const double **run, size_t *length,
-                         credo_error *err) {
-    if (*count == 0 || !(**packed >= 0 && **packed < (double)*count)) return damaged(err);
-    *length = (size_t) * *packed;
-    *run = *packed + 1;
-    *packed += 1 + *length;
-    *count -= 1 + *length;
-    return CREDO_OK;
-}
-
 void cr_likelihoods_pack(const cr_likelihoods *self, cr_buffer *out) {
     for (size_t c = 0; c < self->n_curves; c++) {
         size_t begun = cr_begin_run(out);
         cr_summary_pack(self->summaries[c], out);
         cr_end_run(out, begun);
     }
-    cr_buffer_add(out, &self->rows, sizeof self->rows);
-    cr_buffer_add(out, self->constants, constant_count(self) * sizeof(double));
+    cr_pack(out, self->rows);
+    cr_pack_array(out, self->constants, constant_count(self));
 }
 
-credo_status cr_likelihoods_unpack(cr_likelihoods *self, const cr_design *design,
-                                   const double *packed, size_t count, credo_error *err) {
+credo_status cr_likelihoods_unpack(cr_likelihoods *self, const cr_design *design, cr_unpacking in,
+                                   credo_error *err) {
     size_t n_segments = self->shapes[0].n_segments;
     size_t *n_cells = CR_NEW(&self->arena, size_t, n_segments);
     if (!n_cells) return cr_no_memory(err);
     for (size_t s = 0; s < n_segments; s++) n_cells[s] = cr_design_cells(design, s);
     for (size_t c = 0; c < self->n_curves; c++) {
-        const double *run;
-        size_t length;
-        CR_TRY(cr_take_run(&packed, &count, &run, &length, err));
+        cr_unpacking run = cr_unpack_run(&in);
+        if (run.damaged) break;
         cr_summary_free(self->summaries[c]);
         self->summaries[c] = NULL;
-        CR_TRY(cr_summary_unpack(&self->shapes[c], self->n_groups, n_cells, run, length,
+        CR_TRY(cr_summary_unpack(&self->shapes[c], self->n_groups, n_cells, run.next, run.left,
                                  &self->summaries[c], err));
     }
-    if (count != 1 + constant_count(self)) return damaged(err);
-    self->rows = packed[0];
-    memcpy(self->constants, packed + 1, constant_count(self) * sizeof(double));
-    return CREDO_OK;
+    cr_unpack_array(&in, &self->rows, 1);
+    cr_unpack_array(&in, self->constants, constant_count(self));
+    if (!in.damaged && !in.left) return CREDO_OK;
+    return cr_fail(err, CREDO_EDATA, "its logistic likelihood is damaged");
 }
 
 credo_status cr_likelihood_of(const cr_likelihoods *self, size_t curve, size_t group,

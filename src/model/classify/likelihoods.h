@@ -5,6 +5,7 @@
 #ifndef CR_MODEL_CLASSIFY_LIKELIHOODS_H
 #define CR_MODEL_CLASSIFY_LIKELIHOODS_H
 
+#include "base/packing.h"
 #include "design/layout.h"
 #include "infer/classify/laplace.h"
 #include "summary/summary.h"
@@ -30,18 +31,12 @@ credo_status cr_likelihoods_merge(cr_likelihoods *into, const cr_likelihoods *fr
 void cr_likelihoods_pack(const cr_likelihoods *likelihoods, cr_buffer *out);
 
 /* Fills `empty`, which was made for `design`. It trusts nothing. */
-credo_status cr_likelihoods_unpack(cr_likelihoods *empty, const cr_design *design,
-                                   const double *packed, size_t count, credo_error *err);
+credo_status cr_likelihoods_unpack(cr_likelihoods *empty, const cr_design *design, cr_unpacking in,
+                                   credo_error *err);
 
 /* One of them, in a problem's columns and scale of weights. The group must have rows. */
 credo_status cr_likelihood_of(const cr_likelihoods *likelihoods, size_t curve, size_t group,
                               const cr_layout *layout, const cr_logistic_problem *problem,
                               cr_arena *arena, cr_quadratic *out, credo_error *err);
-
-/* A run of doubles, after their number. Taking one moves `*packed` and `*count` past it. */
-size_t cr_begin_run(cr_buffer *out);
-void cr_end_run(cr_buffer *out, size_t begun);
-credo_status cr_take_run(const double **packed, size_t *count, const double **run, size_t *length,
-                         credo_error *err);
 
 #endif

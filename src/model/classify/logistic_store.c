@@ -6,6 +6,7 @@
 #include "model/classify/search.h"
 #include "table/remembered.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,14 +34,16 @@ static double rows(const void *state, int32_t part) {
 static credo_status add_classes(cr_logistic_state *self, const cr_design *design,
                                 const cr_summary *from, const cr_mapping *mapping,
                                 credo_error *err) {
-    if (!self->classes) CR_TRY(cr_summary_create(&cr_design_about(design)->shape, &self->classes, err));
+    if (!self->classes)
+        CR_TRY(cr_summary_create(&cr_design_about(design)->shape, &self->classes, err));
     return cr_summary_merge(self->classes, from, mapping, 1, err);
 }
 
 static credo_status start_posterior(cr_logistic_state *self, const cr_design *design,
                                     credo_error *err) {
     CR_TRY(cr_likelihoods_create(design, &self->likelihoods, err));
-    self->verdicts = CR_NEW(&self->likelihoods->arena, cr_verdict, verdict_count(self->likelihoods));
+    self->verdicts =
+        CR_NEW(&self->likelihoods->arena, cr_verdict, verdict_count(self->likelihoods));
     return self->verdicts ? CREDO_OK : cr_no_memory(err);
 }
 
@@ -89,7 +92,8 @@ static credo_status summarise(credo_model *model, const cr_logistic_state *befor
 static credo_status carry_over(const credo_model *model, const credo_model *previous,
                                cr_mapping mapping, cr_arena *arena, cr_logistic_state *earlier,
                                credo_error *err) {
-    const cr_design_info *then = cr_design_about(previous->design), *now = cr_design_about(model->design);
+    const cr_design_info *then = cr_design_about(previous->design),
+                         *now = cr_design_about(model->design);
     const cr_logistic_state *before = previous->state;
     size_t n_groups = before->likelihoods->n_groups;
     int32_t *groups = CR_NEW(arena, int32_t, n_groups);
@@ -98,10 +102,12 @@ static credo_status carry_over(const credo_model *model, const credo_model *prev
     if (arena->failed) return cr_no_memory(err);
     for (size_t g = 0; now->by && g < n_groups; g++) {
         groups[g] = cr_levels_find(now->groups, cr_levels_name(then->groups, (int32_t)g));
-        if (groups[g] == CR_GAP) return cr_fail(err, CREDO_EDATA, "the model has a group with no rows");
+        if (groups[g] == CR_GAP)
+            return cr_fail(err, CREDO_EDATA, "the model has a group with no rows");
     }
     segments[0].values = NULL; /* Tidying moves no values, and here there is one more. */
-    return copy_posterior(earlier, model->design, before, &(cr_mapping){segments, groups, n_groups}, err);
+    return copy_posterior(earlier, model->design, before, &(cr_mapping){segments, groups, n_groups},
+                          err);
 }
 
 /* The search needs the baselines and the order of the classes, so it cannot wait to be tidied. */
@@ -112,9 +118,11 @@ static credo_status tidy(credo_model *model, const credo_model *previous,
     cr_arena arena = {0};
     cr_mapping mapping;
     self->classes = NULL;
-    credo_status status = cr_design_tidy(model->design, cr_summary_occupancy(untidy), &arena, &mapping, err);
+    credo_status status =
+        cr_design_tidy(model->design, cr_summary_occupancy(untidy), &arena, &mapping, err);
     if (status == CREDO_OK) status = add_classes(self, model->design, untidy, &mapping, err);
-    if (status == CREDO_OK && previous) status = carry_over(model, previous, mapping, &arena, earlier, err);
+    if (status == CREDO_OK && previous)
+        status = carry_over(model, previous, mapping, &arena, earlier, err);
     cr_summary_free(untidy);
     cr_arena_free(&arena);
     return status;
@@ -141,8 +149,10 @@ static credo_status find_mode(credo_model *model, const credo_model *previous, c
     cr_search search = {0};
     cr_likelihoods *total = NULL;
     credo_status status = tidy(model, previous, &earlier, err);
-    if (status == CREDO_OK) status = cr_search_create(model, previous ? &earlier : NULL, &search, err);
-    if (status == CREDO_OK) status = iterate(&search, earlier.likelihoods, table, forget, run, &total, err);
+    if (status == CREDO_OK)
+        status = cr_search_create(model, previous ? &earlier : NULL, &search, err);
+    if (status == CREDO_OK)
+        status = iterate(&search, earlier.likelihoods, table, forget, run, &total, err);
     if (status == CREDO_OK) status = cr_search_finish(&search, &total, self, err);
     self->updates = previous ? earlier.updates + 1 : 0;
     cr_likelihoods_free(total);
@@ -156,7 +166,9 @@ static size_t row_budget(const credo_table *table) {
     const char *setting = getenv("CREDO_ROW_MEGABYTES");
     double megabytes = DEFAULT_ROW_MEGABYTES;
     if (setting) cr_parse_double(setting, setting + strlen(setting), &megabytes);
-    return table->rows >= 0 || !(megabytes > 0) ? 0 : (size_t)fmin(megabytes * 0x1p20, (double)(SIZE_MAX / 4));
+    return table->rows >= 0 || !(megabytes > 0)
+               ? 0
+               : (size_t)fmin(megabytes * 0x1p20, (double)(SIZE_MAX / 4));
 }
 
 static credo_status learn(credo_model *model, const credo_model *previous, credo_table *table,
@@ -167,7 +179,8 @@ static credo_status learn(credo_model *model, const credo_model *previous, credo
     if (!(model->state = calloc(1, sizeof(cr_logistic_state)))) return cr_no_memory(err);
     if (model->summary_only && !has_posterior)
         return summarise(model, before, table, forget, run, totals, err);
-    if (before && !has_posterior && rows(before, CR_ANY_PART) > 0) return cr_refuse_mere_summary(err);
+    if (before && !has_posterior && rows(before, CR_ANY_PART) > 0)
+        return cr_refuse_mere_summary(err);
     credo_table *kept;
     CR_TRY(cr_table_remember(table, row_budget(table), &kept, err));
     credo_status status = summarise(model, before, kept, forget, run, totals, err);
@@ -185,37 +198,35 @@ static void pack(const void *state, cr_buffer *out) {
     cr_end_run(out, begun);
     if (!self->likelihoods) return;
     begun = cr_begin_run(out);
-    cr_buffer_add(out, (double[]){self->scale, self->updates}, 2 * sizeof(double));
+    cr_pack(out, self->scale);
+    cr_pack(out, self->updates);
     cr_buffer_add(out, self->verdicts, verdict_count(self->likelihoods) * sizeof(cr_verdict));
     cr_end_run(out, begun);
     cr_likelihoods_pack(self->likelihoods, out);
 }
 
-static credo_status unpack_into(cr_logistic_state *self, const cr_design *design,
-                                const double *packed, size_t count, credo_error *err) {
-    const double *run;
-    size_t length;
+static credo_status unpack_into(cr_logistic_state *self, const cr_design *design, cr_unpacking in,
+                                credo_error *err) {
+    cr_unpacking run = cr_unpack_run(&in);
     void *classes = NULL;
-    CR_TRY(cr_take_run(&packed, &count, &run, &length, err));
-    credo_status status = cr_summary_store.unpack(design, run, length, &classes, err);
+    credo_status status = cr_summary_store.unpack(design, run.next, run.left, &classes, err);
     self->classes = classes;
-    if (status != CREDO_OK || count == 0) return status;
-    CR_TRY(cr_take_run(&packed, &count, &run, &length, err));
+    if (status != CREDO_OK || !in.left) return status;
     CR_TRY(start_posterior(self, design, err));
-    size_t n_verdicts = verdict_count(self->likelihoods);
-    if (length != 2 + 2 * n_verdicts || !(run[0] > 0 && run[1] >= 0))
+    run = cr_unpack_run(&in);
+    self->scale = cr_unpack(&run, DBL_TRUE_MIN, INFINITY);
+    self->updates = cr_unpack(&run, 0, INFINITY);
+    cr_unpack_array(&run, (double *)self->verdicts, 2 * verdict_count(self->likelihoods));
+    if (run.damaged || run.left)
         return cr_fail(err, CREDO_EDATA, "its logistic posterior is damaged");
-    self->scale = run[0];
-    self->updates = run[1];
-    memcpy(self->verdicts, run + 2, n_verdicts * sizeof(cr_verdict));
-    return cr_likelihoods_unpack(self->likelihoods, design, packed, count, err);
+    return cr_likelihoods_unpack(self->likelihoods, design, in, err);
 }
 
 static credo_status unpack(const cr_design *design, const double *packed, size_t count,
                            void **state, credo_error *err) {
     cr_logistic_state *self = calloc(1, sizeof *self);
     if (!self) return cr_no_memory(err);
-    credo_status status = unpack_into(self, design, packed, count, err);
+    credo_status status = unpack_into(self, design, (cr_unpacking){packed, count, false}, err);
     if (status != CREDO_OK) release(self);
     *state = status == CREDO_OK ? self : NULL;
     return status;
