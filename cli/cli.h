@@ -66,14 +66,11 @@ typedef struct {
 /* Operands from `first` on. */
 credo_strings cli_operands_from(const cli_args *args, size_t first);
 
-/* Makes sure that the outputs can be written, and would replace none of `inputs`. */
-credo_status cli_protect_inputs(const cli_args *args, credo_strings inputs, credo_error *err);
-
-/* For operands MODEL [DATA...], which it protects. Free both, whatever the outcome. */
+/* These two first make sure that the outputs can be written, and would replace no input. This is
+ * for operands MODEL [DATA...]; free both, whatever the outcome. */
 credo_status cli_open_model(const cli_args *args, credo_model **model, credo_table **table,
                             credo_error *err);
 
-/* Opens the table, which it protects. */
 credo_status cli_open_table(const cli_args *args, credo_strings paths, credo_table **out,
                             credo_error *err);
 

@@ -13,7 +13,8 @@ credo_strings cli_operands_from(const cli_args *args, size_t first) {
 
 static bool is_dash(const char *path) { return path && strcmp(path, "-") == 0; }
 
-credo_status cli_protect_inputs(const cli_args *args, credo_strings inputs, credo_error *err) {
+/* Makes sure that the outputs can be written, and would replace none of `inputs`. */
+static credo_status protect_inputs(const cli_args *args, credo_strings inputs, credo_error *err) {
     const char *outputs[] = {args->output, args->html};
     for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) {
         struct stat output, input;
@@ -41,7 +42,7 @@ credo_status cli_protect_inputs(const cli_args *args, credo_strings inputs, cred
 credo_status cli_open_table(const cli_args *args, credo_strings paths, credo_table **out,
                             credo_error *err) {
     *out = NULL;
-    credo_status status = cli_protect_inputs(args, paths, err);
+    credo_status status = protect_inputs(args, paths, err);
     return status == CREDO_OK ? credo_table_open(paths, &args->csv, out, err) : status;
 }
 
@@ -50,7 +51,7 @@ credo_status cli_open_model(const cli_args *args, credo_model **model, credo_tab
     *model = NULL;
     *table = NULL;
     credo_load_options options = {.run = &args->run};
-    credo_status status = cli_protect_inputs(args, args->operands, err);
+    credo_status status = protect_inputs(args, args->operands, err);
     if (status == CREDO_OK)
         status = credo_model_load(args->operands.items[0], &options, model, err);
     if (status == CREDO_OK && args->operands.count > 1)

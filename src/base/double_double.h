@@ -47,11 +47,4 @@ static inline cr_dd cr_dd_div(cr_dd a, cr_dd b) {
     return cr_dd_normalise(first, rest.hi / b.hi);
 }
 
-static inline cr_dd cr_dd_sqrt(cr_dd a) {
-    double first = sqrt(a.hi);
-    if (first == 0) return cr_dd_of(0);
-    cr_dd rest = cr_dd_sub(a, cr_two_product(first, first));
-    return cr_dd_normalise(first, rest.hi / (2 * first));
-}
-
 #endif

@@ -62,7 +62,4 @@ void cr_placer_free(cr_placer *placer);
 credo_status cr_place(cr_placer *placer, const cr_layout *layout, const cr_block *block,
                       const uint32_t *subset, size_t n_subset, cr_rows *out, credo_error *err);
 
-/* Writes `count` rows from `first` as a row-major matrix of layout->p columns, zeros included. */
-void cr_rows_expand(const cr_rows *rows, size_t first, size_t count, double *out, size_t stride);
-
 #endif

@@ -203,16 +203,3 @@ credo_status cr_place(cr_placer *placer, const cr_layout *layout, const cr_block
             (const uint32_t *)cr_gather_codes(scratch, (const int32_t *)block->source_rows, rows);
     return CREDO_OK;
 }
-
-void cr_rows_expand(const cr_rows *rows, size_t first, size_t count, double *out, size_t stride) {
-    const cr_layout *layout = rows->layout;
-    for (size_t i = first; i < first + count; i++, out += stride) {
-        if (layout->n_dense < layout->p) memset(out, 0, layout->p * sizeof *out);
-        for (size_t j = 0; j < layout->n_dense; j++)
-            out[layout->dense[j]] = cr_at(rows->dense[j], i);
-        for (size_t j = 0; j < layout->n_sparse; j++) {
-            int32_t column = rows->sparse[j].columns[i];
-            if (column != CR_GAP) out[column] = cr_at(rows->sparse[j].values, i);
-        }
-    }
-}

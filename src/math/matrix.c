@@ -99,18 +99,6 @@ void cr_invert_triangle(size_t n, double *r) {
     leave_lapack();
 }
 
-void cr_solve_triangle(size_t n, const double *r, double *x) {
-    for (size_t i = n; i-- > 0;)
-        x[i] = (x[i] - cr_dot(n - i - 1, r + i * n + i + 1, x + i + 1)) / r[i * n + i];
-}
-
-void cr_solve_triangle_transposed(size_t n, const double *r, double *x) {
-    for (size_t i = 0; i < n; i++) {
-        double solved = x[i] /= r[i * n + i];
-        for (size_t j = i + 1; j < n; j++) x[j] -= solved * r[i * n + j];
-    }
-}
-
 credo_status cr_eigen(size_t n, double *a, double *values, credo_error *err) {
     if (n == 0) return CREDO_OK;
     int order = (int)n, info = 0;

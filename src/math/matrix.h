@@ -16,10 +16,6 @@ void cr_cholesky_skipping(size_t n, double *a, const double *floors);
 /* R^-1 in place, for upper triangular R with no zero on its diagonal. */
 void cr_invert_triangle(size_t n, double *r);
 
-/* x <- R^-1 x, and x <- R'^-1 x. */
-void cr_solve_triangle(size_t n, const double *r, double *x);
-void cr_solve_triangle_transposed(size_t n, const double *r, double *x);
-
 /* Overwrites symmetric A with its eigenvectors, one a row. `values` ascend. */
 credo_status cr_eigen(size_t n, double *a, double *values, credo_error *err);
 

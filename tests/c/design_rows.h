@@ -4,6 +4,7 @@
 
 #include "check.h"
 #include "design/layout.h"
+#include "expand_rows.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,7 +88,7 @@ static inline credo_status expand_block(void *context, int worker, cr_block *blo
     CR_TRY(cr_place(e->placer, e->layout, block, NULL, 0, &rows, err));
     for (size_t i = 0, p = e->layout->p; i < rows.rows; i++) {
         size_t row = (size_t)block->batch->first_row + (rows.source_rows ? rows.source_rows[i] : i);
-        cr_rows_expand(&rows, i, 1, e->matrix + row * p, p);
+        expand_rows(&rows, i, 1, e->matrix + row * p, p);
     }
     return CREDO_OK;
 }

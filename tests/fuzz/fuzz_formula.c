@@ -1,4 +1,5 @@
 /* Any text as a formula. One that is accepted must fit, survive its own record and predict. */
+#include "../c/expand_rows.h"
 #include "base/error.h"
 #include "design/layout.h"
 
@@ -21,7 +22,7 @@ static credo_status visit(void *context, int worker, cr_block *block, credo_erro
     CR_TRY(cr_place(p->placer, p->layout, block, NULL, 0, &rows, err));
     double *matrix = calloc(rows.rows * p->layout->p + 1, sizeof *matrix);
     if (!matrix) return cr_no_memory(err);
-    cr_rows_expand(&rows, 0, rows.rows, matrix, p->layout->p);
+    expand_rows(&rows, 0, rows.rows, matrix, p->layout->p);
     for (size_t i = 0; i < rows.rows * p->layout->p; i++)
         if (!isfinite(matrix[i])) abort();
     free(matrix);
