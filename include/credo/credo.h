@@ -6,7 +6,6 @@
 #ifndef CREDO_CREDO_H
 #define CREDO_CREDO_H
 
-#include <credo/about.h>
 #include <credo/base.h>
 #include <credo/choice.h>
 #include <credo/cluster.h>

@@ -59,6 +59,17 @@ CREDO_API credo_status credo_with_prior(const credo_model *model, const credo_pr
 
 CREDO_API void credo_model_free(credo_model *model);
 
+/** What a model is, without the cost of describing it. The strings live as long as the model. */
+typedef struct {
+    const char *formula, *family;
+    credo_strings inputs; /* The columns that predictions need. */
+    double rows;
+    uint64_t rows_dropped;
+    bool solved; /* False after `summary_only`. */
+} credo_model_info;
+
+CREDO_API credo_model_info credo_model_about(const credo_model *model);
+
 /** The model file's bytes; credo_model_save() replaces `path` atomically. */
 CREDO_API credo_status credo_model_write(const credo_model *model, credo_writer to,
                                          credo_error *err);

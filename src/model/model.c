@@ -1,4 +1,4 @@
-/* A model's lifetime. */
+/* A model's lifetime, and the plain facts about it. */
 #include "model/model.h"
 
 #include "base/error.h"
@@ -26,6 +26,16 @@ void credo_model_free(credo_model *model) {
     json_decref(model->settings);
     cr_arena_free(&model->arena);
     free(model);
+}
+
+credo_model_info credo_model_about(const credo_model *model) {
+    const cr_design_info *design = cr_design_about(model->design);
+    return (credo_model_info){.formula = design->formulas.items[0],
+                              .family = model->family->name,
+                              .inputs = design->inputs,
+                              .rows = model->family->store->rows(model->state, CR_ANY_PART),
+                              .rows_dropped = model->rows_dropped,
+                              .solved = model->groups != NULL};
 }
 
 credo_status cr_model_keep_if_ok(credo_model **model, credo_status status) {
