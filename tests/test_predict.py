@@ -168,3 +168,11 @@ def test_a_row_of_totals_is_predicted_like_any_other(cli, d6):
     cli.text("fit", "y ~ x", d6, "-o", "m")
     new = cli.table("new.csv", name=["a", "b", "c", "Total"], x=[0, 1, 2.5, 3.5])
     assert cli.columns("predict", "m", new)["mean"][3] == pytest.approx(3.5)
+
+
+def test_a_row_of_nothing_but_gaps_keeps_its_place(cli, d6):
+    cli.text("fit", "y ~ x", d6, "-o", "m")
+    for repeats in (1, 100_000):
+        rows = "x,z\n" + ",\n3.5,a\n,\n\n3.5,b\n" * repeats + ",\n,\n"
+        mean = cli.columns("predict", "m", "-", "--only", "mean", stdin=rows)["mean"]
+        np.testing.assert_allclose(mean, [np.nan, 3.5] * 2 * repeats)

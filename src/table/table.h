@@ -58,7 +58,7 @@ typedef struct {
     size_t n_requests;
     size_t
         batch_rows;  /* Batches should be at least about this long, and chunks several times so. */
-    bool row_by_row; /* Rows are not pooled, so a row of totals does no harm. */
+    bool row_by_row; /* Each row gets its own answer, even one of totals or of nothing but gaps. */
     bool again;      /* Another scan follows, so a stream must keep what it reads. */
     credo_status (*visit)(void *context, int worker, cr_batch *batch, credo_error *err);
     /* One at a time, in the table's order; may be NULL. To stop early, return CREDO_ECANCELLED. */

@@ -5,6 +5,7 @@
 #include "table/csv/csv.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     BATCH_CELLS = 1 << 13,
@@ -122,10 +123,22 @@ static credo_status read_tile(const scanner *job, worker_state *own, cr_chunk *c
     return status;
 }
 
+/* Where the blank rows begin that a spreadsheet leaves below a table. */
+static size_t end_of_table(const cr_chunk *chunk, char separator) {
+    size_t end = chunk->text.size;
+    while (
+        chunk->last && end &&
+        (chunk->text.data[end - 1] == separator || strchr("\r\n\t \"", chunk->text.data[end - 1])))
+        end--;
+    return end;
+}
+
 static credo_status read_chunk(void *context, int worker, cr_chunk *chunk, credo_error *err) {
     const scanner *job = context;
     worker_state *own = &job->workers[worker];
     CR_TRY(prepare(job, own, err));
+    if (job->scan->row_by_row)
+        own->tile.gaps_until = end_of_table(chunk, own->file->dialect.separator);
     while (chunk->at < chunk->text.size) {
         cr_batch batch = {.first_row = -1, .cells = own->cells, .failed_row = SIZE_MAX};
         for (; batch.rows < job->batch_rows && chunk->at < chunk->text.size;

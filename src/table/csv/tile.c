@@ -75,7 +75,9 @@ static credo_status split_any(cr_tile *tile, cr_chunk *chunk, credo_error *err) 
             return cr_complain_of_quote(chunk->text, record, err);
         }
         /* With one column, a blank line is how a gap is written. */
-        if (record.used || (dialect->width == 1 && record.fields == 1)) {
+        bool gaps = record.fields == dialect->width &&
+                    (dialect->width == 1 || chunk->at < tile->gaps_until);
+        if (record.used || gaps) {
             cr_text row = {chunk->text.data + chunk->at, record.next - chunk->at};
             if (!cr_record_fits(dialect, record))
                 return cr_complain_of_width(dialect, row, record.fields, err);

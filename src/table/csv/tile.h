@@ -18,6 +18,7 @@ typedef struct {
     const cr_dialect *dialect;
     const cr_csv_index_kernels *kernels;
     size_t most_rows;
+    size_t gaps_until; /* Before this place in the chunk, bare separators are a row of gaps. */
     int32_t *bounds;
     const char *text;
     size_t stride, rows;
