@@ -101,6 +101,19 @@ def test_compare_and_select_equal_the_command(cli):
     assert selected.to_dict() == cli.json("select", "body_mass_g ~ .", PENGUINS, *flags(options))
 
 
+@pytest.mark.parametrize(
+    "prior", ["flat", "normal", "ridge", "nig", "g", "jzs", "ard", "laplace", "select"]
+)
+def test_the_coefficient_table_equals_the_record(prior):
+    if prior == "select":
+        model = credo.select(MASS, PENGUINS)
+    else:
+        model = credo.fit(MASS, PENGUINS, prior=prior)
+    table, records = model.coefficients(), model.to_dict()["coefficients"]
+    for column in ("name", "mean", "sd", "lower", "upper"):
+        assert list(table[column]) == [record[column] for record in records]
+
+
 @pytest.mark.parametrize("options", [{}, {"ridge": True}, {"penalty": 0}])
 def test_path_equals_the_command(cli, options):
     path = credo.path(MASS, PENGUINS, **options)

@@ -14,7 +14,7 @@ typedef struct cr_posterior cr_posterior;
 
 /* Priors whose posterior is not one multivariate t answer these their own way. */
 typedef struct {
-    /* All p + 1 coefficients, and the noise sd (its mean, lower and upper). */
+    /* All p + 1 coefficients, and unless it is NULL the noise sd (its mean, lower and upper). */
     void (*estimates)(const cr_posterior *posterior, double level, cr_estimate *coefficients,
                       cr_estimate *noise_sd);
     /* One joint draw, of f at curve.centre, the slopes and the noise sd. `scratch` holds 2p. */

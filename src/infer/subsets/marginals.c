@@ -162,5 +162,5 @@ void cr_average_estimates(const cr_posterior *posterior, double level, cr_estima
     slab s = {.table = &table};
     for (size_t index = 0; index <= posterior->curve.p; index++)
         coefficients[index] = estimate_coefficient(average, index, level, &s);
-    *noise_sd = estimate_noise(average, level);
+    if (noise_sd) *noise_sd = estimate_noise(average, level);
 }
