@@ -7,7 +7,12 @@
 #ifndef CREDO_CLUSTER_H
 #define CREDO_CLUSTER_H
 
-#include <credo/newton.h>
+#include <credo/model.h>
+
+typedef struct {
+    const void *data;
+    size_t size;
+} credo_bytes;
 
 /** Which of a table's columns are needed. */
 typedef struct {

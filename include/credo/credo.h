@@ -10,7 +10,6 @@
 #include <credo/choice.h>
 #include <credo/cluster.h>
 #include <credo/model.h>
-#include <credo/newton.h>
 #include <credo/online.h>
 #include <credo/output.h>
 #include <credo/path.h>

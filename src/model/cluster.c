@@ -1,8 +1,9 @@
 /* The passes of a fit as questions to shards: for summaries, whose answers are unsolved models, and
- * for the likelihoods of newton.h. */
+ * for the likelihoods of classify/distributed.h. */
 #include "model/cluster.h"
 
 #include "base/error.h"
+#include "model/classify/distributed.h"
 #include "model/classify/families.h"
 
 #include <stdlib.h>
@@ -85,7 +86,8 @@ static credo_status answer_likelihood(cr_question question, credo_table *shard,
     credo_model *summary = NULL;
     credo_status status = take_summary(&question.data, &summary, err);
     if (status == CREDO_OK)
-        status = credo_newton_pass(summary, question.data, shard, run, cr_buffer_writer(out), err);
+        status =
+            cr_distributed_pass(summary, question.data, shard, run, cr_buffer_writer(out), err);
     credo_model_free(summary);
     return status;
 }
@@ -95,7 +97,7 @@ static credo_status add_likelihoods(cr_question question, const credo_bytes *ans
     credo_model *summary = NULL;
     credo_status status = take_summary(&question.data, &summary, err);
     if (status == CREDO_OK)
-        status = credo_newton_add(summary, answers, count, cr_buffer_writer(out), err);
+        status = cr_distributed_add(summary, answers, count, cr_buffer_writer(out), err);
     credo_model_free(summary);
     return status;
 }
@@ -112,18 +114,18 @@ static credo_status ask_for_summary(const credo_model *model, const credo_table 
     return status;
 }
 
-static credo_status newton_round(credo_newton *newton, credo_bytes summary, credo_strings columns,
+static credo_status newton_round(cr_distributed *newton, credo_bytes summary, credo_strings columns,
                                  const credo_table *table, const credo_run *run,
                                  credo_model **found, credo_error *err) {
     cr_buffer data = {0}, answer = {0};
     cr_put_part(&data, summary.data, summary.size);
-    credo_status status = credo_newton_point(newton, cr_buffer_writer(&data), err);
+    credo_status status = cr_distributed_point(newton, cr_buffer_writer(&data), err);
     if (status == CREDO_OK)
         status =
             cr_ask_shards(table, CR_ASK_LIKELIHOOD,
                           (cr_question){json_object(), cr_bytes_of(&data)}, columns, &answer, err);
     if (status == CREDO_OK)
-        status = credo_newton_step(newton, cr_bytes_of(&answer), run, found, err);
+        status = cr_distributed_step(newton, cr_bytes_of(&answer), run, found, err);
     cr_buffer_free(&data);
     cr_buffer_free(&answer);
     return status;
@@ -134,14 +136,14 @@ static credo_status find_mode(credo_model **model, const credo_table *table, con
                               credo_error *err) {
     credo_model *summary = *model;
     credo_strings columns = cr_design_about(summary->design)->columns;
-    credo_newton *newton = NULL;
+    cr_distributed *newton = NULL;
     cr_buffer bytes = {0};
     *model = NULL;
     credo_status status = credo_model_write(summary, cr_buffer_writer(&bytes), err);
-    if (status == CREDO_OK) status = credo_newton_create(summary, &newton, err);
+    if (status == CREDO_OK) status = cr_distributed_create(summary, &newton, err);
     while (status == CREDO_OK && !*model)
         status = newton_round(newton, cr_bytes_of(&bytes), columns, table, run, model, err);
-    credo_newton_free(newton);
+    cr_distributed_free(newton);
     cr_buffer_free(&bytes);
     credo_model_free(summary);
     return status;

@@ -2,6 +2,7 @@
 #include "base/buffer.h"
 #include "check.h"
 #include "math/random.h"
+#include "model/classify/distributed.h"
 #include "model/classify/families.h"
 
 #include <credo/credo.h>
@@ -70,24 +71,24 @@ static credo_bytes bytes_of(const cr_buffer *buffer) {
 }
 
 /* The sum of the answers of the shards from `first`, each from its own copy of the summary. */
-static cr_buffer answer(const credo_model *summary, const credo_newton *newton, size_t first) {
+static cr_buffer answer(const credo_model *summary, const cr_distributed *newton, size_t first) {
     cr_buffer file = {0}, point = {0}, parts[SHARDS] = {{0}}, sum = {0};
     credo_bytes answers[SHARDS];
     credo_load_options options = {sizeof options, .summary_only = true};
     CHECK_OK(credo_model_write(summary, cr_buffer_writer(&file), err));
-    CHECK_OK(credo_newton_point(newton, cr_buffer_writer(&point), err));
+    CHECK_OK(cr_distributed_point(newton, cr_buffer_writer(&point), err));
     for (size_t s = first; s < SHARDS; s++) {
         credo_model *copy = NULL;
         credo_table *table = rows_from(EDGES[s], EDGES[s + 1]);
         CHECK_OK(credo_model_read(file.data, file.size, &options, &copy, err));
-        CHECK_OK(credo_newton_pass(copy, bytes_of(&point), table, NULL, cr_buffer_writer(&parts[s]),
-                                   err));
+        CHECK_OK(cr_distributed_pass(copy, bytes_of(&point), table, NULL,
+                                     cr_buffer_writer(&parts[s]), err));
         answers[s] = bytes_of(&parts[s]);
         credo_table_free(table);
         credo_model_free(copy);
     }
     CHECK_OK(
-        credo_newton_add(summary, answers + first, SHARDS - first, cr_buffer_writer(&sum), err));
+        cr_distributed_add(summary, answers + first, SHARDS - first, cr_buffer_writer(&sum), err));
     for (size_t s = 0; s < SHARDS; s++) cr_buffer_free(&parts[s]);
     cr_buffer_free(&file);
     cr_buffer_free(&point);
@@ -121,16 +122,16 @@ TEST(passes_over_shards_equal_one_fit) {
         for (int grouped = 0; grouped < 2; grouped++) {
             const char *by = grouped ? "shop" : NULL;
             credo_model *summary = merged_summary(by), *model = NULL;
-            credo_newton *newton = NULL;
-            CHECK_OK(credo_newton_create(summary, &newton, err));
+            cr_distributed *newton = NULL;
+            CHECK_OK(cr_distributed_create(summary, &newton, err));
             while (!model) {
                 cr_buffer sum = answer(summary, newton, 0);
-                CHECK_OK(credo_newton_step(newton, bytes_of(&sum), NULL, &model, err));
+                CHECK_OK(cr_distributed_step(newton, bytes_of(&sum), NULL, &model, err));
                 cr_buffer_free(&sum);
             }
             credo_model *whole = fit(FORMULA, "logistic", by, false, 0, ROWS);
             check_same_model(model, whole);
-            credo_newton_free(newton);
+            cr_distributed_free(newton);
             credo_model_free(summary);
             credo_model_free(model);
             credo_model_free(whole);
@@ -139,21 +140,22 @@ TEST(passes_over_shards_equal_one_fit) {
 
 TEST(lost_stale_and_cut_answers_are_refused) {
     credo_model *summary = merged_summary(NULL), *model = NULL;
-    credo_newton *newton = NULL;
-    CHECK_OK(credo_newton_create(summary, &newton, err));
+    cr_distributed *newton = NULL;
+    CHECK_OK(cr_distributed_create(summary, &newton, err));
     cr_buffer lacking = answer(summary, newton, 1), whole = answer(summary, newton, 0);
-    assert_int_equal(credo_newton_step(newton, bytes_of(&lacking), NULL, &model, NULL),
+    assert_int_equal(cr_distributed_step(newton, bytes_of(&lacking), NULL, &model, NULL),
                      CREDO_EDATA);
     for (size_t size = 0; size < whole.size; size += 4)
         assert_int_equal(
-            credo_newton_step(newton, (credo_bytes){whole.data, size}, NULL, &model, NULL),
+            cr_distributed_step(newton, (credo_bytes){whole.data, size}, NULL, &model, NULL),
             CREDO_EDATA);
-    CHECK_OK(credo_newton_step(newton, bytes_of(&whole), NULL, &model, err));
-    assert_int_equal(credo_newton_step(newton, bytes_of(&whole), NULL, &model, NULL), CREDO_EDATA);
+    CHECK_OK(cr_distributed_step(newton, bytes_of(&whole), NULL, &model, err));
+    assert_int_equal(cr_distributed_step(newton, bytes_of(&whole), NULL, &model, NULL),
+                     CREDO_EDATA);
     assert_int_equal(credo_with_prior(summary, NULL, NULL, &model, NULL), CREDO_EARG);
     cr_buffer_free(&lacking);
     cr_buffer_free(&whole);
-    credo_newton_free(newton);
+    cr_distributed_free(newton);
     credo_model_free(summary);
 }
 

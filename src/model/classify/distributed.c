@@ -1,14 +1,14 @@
 /* The search of search.h, with its points and likelihoods as bytes. Both are doubles, and begin
  * with the number of the pass. */
+#include "model/classify/distributed.h"
 #include "base/error.h"
 #include "model/classify/families.h"
 #include "model/classify/search.h"
 
-#include <credo/newton.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct credo_newton {
+struct cr_distributed {
     credo_model *summary;
     cr_search search;
     double pass;
@@ -28,21 +28,22 @@ static credo_status copy_summary(const credo_model *summary, credo_model **out, 
     return credo_merge(&summary, 1, &options, out, err);
 }
 
-credo_status credo_newton_create(const credo_model *summary, credo_newton **out, credo_error *err) {
+credo_status cr_distributed_create(const credo_model *summary, cr_distributed **out,
+                                   credo_error *err) {
     *out = NULL;
     CR_TRY(require_summary(summary, err));
-    credo_newton *newton = calloc(1, sizeof *newton);
+    cr_distributed *newton = calloc(1, sizeof *newton);
     if (!newton) return cr_no_memory(err);
     credo_status status = copy_summary(summary, &newton->summary, err);
     if (status == CREDO_OK) status = cr_search_create(newton->summary, NULL, &newton->search, err);
     if (status == CREDO_OK)
         *out = newton;
     else
-        credo_newton_free(newton);
+        cr_distributed_free(newton);
     return status;
 }
 
-void credo_newton_free(credo_newton *newton) {
+void cr_distributed_free(cr_distributed *newton) {
     if (!newton) return;
     cr_arena_free(&newton->search.arena);
     credo_model_free(newton->summary);
@@ -55,7 +56,7 @@ static credo_status send(cr_buffer *bytes, credo_writer to, credo_error *err) {
     return status;
 }
 
-credo_status credo_newton_point(const credo_newton *newton, credo_writer to, credo_error *err) {
+credo_status cr_distributed_point(const cr_distributed *newton, credo_writer to, credo_error *err) {
     const cr_search *search = &newton->search;
     cr_buffer bytes = {0};
     cr_pack(&bytes, newton->pass);
@@ -96,8 +97,8 @@ static credo_status send_answer(double pass, const cr_likelihoods *likelihoods, 
     return send(&bytes, to, err);
 }
 
-credo_status credo_newton_pass(const credo_model *summary, credo_bytes point, credo_table *table,
-                               const credo_run *run, credo_writer to, credo_error *err) {
+credo_status cr_distributed_pass(const credo_model *summary, credo_bytes point, credo_table *table,
+                                 const credo_run *run, credo_writer to, credo_error *err) {
     CR_TRY(require_summary(summary, err));
     cr_search search;
     cr_likelihoods *total = NULL;
@@ -131,8 +132,8 @@ static credo_status read_answer(const cr_design *design, credo_bytes answer, dou
     return status;
 }
 
-credo_status credo_newton_add(const credo_model *summary, const credo_bytes *answers, size_t count,
-                              credo_writer to, credo_error *err) {
+credo_status cr_distributed_add(const credo_model *summary, const credo_bytes *answers,
+                                size_t count, credo_writer to, credo_error *err) {
     CR_TRY(require_summary(summary, err));
     if (count == 0) return cr_fail(err, CREDO_EARG, "there are no answers to add");
     cr_likelihoods *total = NULL;
@@ -149,7 +150,7 @@ credo_status credo_newton_add(const credo_model *summary, const credo_bytes *ans
     return status;
 }
 
-static credo_status conclude(const credo_newton *newton, cr_likelihoods **total,
+static credo_status conclude(const cr_distributed *newton, cr_likelihoods **total,
                              const credo_run *run, credo_model **model, credo_error *err) {
     CR_TRY(copy_summary(newton->summary, model, err));
     credo_status status = cr_search_finish(&newton->search, total, (*model)->state, err);
@@ -157,8 +158,8 @@ static credo_status conclude(const credo_newton *newton, cr_likelihoods **total,
     return cr_model_keep_if_ok(model, status);
 }
 
-credo_status credo_newton_step(credo_newton *newton, credo_bytes answer, const credo_run *run,
-                               credo_model **model, credo_error *err) {
+credo_status cr_distributed_step(cr_distributed *newton, credo_bytes answer, const credo_run *run,
+                                 credo_model **model, credo_error *err) {
     cr_likelihoods *total = NULL;
     *model = NULL;
     credo_status status =
