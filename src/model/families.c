@@ -1,6 +1,6 @@
 #include "model/classify/families.h"
 #include "base/error.h"
-#include "model/gaussian.h"
+#include "model/linear/gaussian.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Who owns what at the Arrow boundary. tests/python covers the types, with real producers. */
 #include "check.h"
-#include "table/arrow_types.h"
+#include "table/arrays/arrow_types.h"
 
 #include <errno.h>
 #include <stdatomic.h>

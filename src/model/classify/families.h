@@ -2,7 +2,7 @@
 #ifndef CR_MODEL_CLASSIFY_FAMILIES_H
 #define CR_MODEL_CLASSIFY_FAMILIES_H
 
-#include "model/gaussian.h"
+#include "model/linear/gaussian.h"
 
 extern const cr_family cr_logistic_family, cr_naive_family, cr_lda_family, cr_qda_family;
 

@@ -5,7 +5,7 @@
 #include "infer/linear/student.h"
 #include "model/classify/classifier.h"
 #include "model/classify/search.h"
-#include "model/gaussian.h"
+#include "model/linear/gaussian.h"
 
 /* What the log odds' variance gains in a row that breaks an alias: the default prior's for a
  * column one standard deviation out. */
@@ -29,7 +29,8 @@ static credo_status check_prior(const credo_prior *prior, credo_error *err) {
 }
 
 static credo_status explain_failure(cr_verdict verdict, const cr_layout *layout, credo_error *err) {
-    if (verdict.outcome == CR_SEPARATED && verdict.culprit >= 0 && verdict.culprit < (double)layout->p)
+    if (verdict.outcome == CR_SEPARATED && verdict.culprit >= 0 &&
+        verdict.culprit < (double)layout->p)
         return cr_fail(err, CREDO_ESINGULAR,
                        "the classes are separated, above all by '%.200s', so under the flat prior "
                        "its slope is infinite; leave out --prior flat to get a finite one",
@@ -60,7 +61,8 @@ static credo_status solve_curve(const credo_model *model, const cr_group *group,
     cr_quadratic likelihood;
     credo_status status = cr_likelihood_of(state->likelihoods, curve, group_index, out->layout,
                                            &out->problem, &scratch, &likelihood, err);
-    if (status == CREDO_OK) status = cr_laplace_solve(&out->problem, &likelihood, arena, &out->laplace, err);
+    if (status == CREDO_OK)
+        status = cr_laplace_solve(&out->problem, &likelihood, arena, &out->laplace, err);
     cr_arena_free(&scratch);
     return status;
 }
@@ -70,11 +72,13 @@ static credo_status solve_null(const credo_model *model, const cr_group *group, 
                                const cr_logistic_problem *problem, cr_laplace *out,
                                credo_error *err) {
     const cr_design_info *about = cr_design_about(model->design);
-    *out = (cr_laplace){.log_likelihood = cr_null_log_likelihood(problem), .log_evidence = cr_null_log_evidence(problem)};
+    *out = (cr_laplace){.log_likelihood = cr_null_log_likelihood(problem),
+                        .log_evidence = cr_null_log_evidence(problem)};
     if (!about->has_offset) return CREDO_OK;
     cr_arena arena = {0};
     solved_curve null = {.laplace = {.log_likelihood = NAN, .log_evidence = NAN}};
-    credo_status status = solve_curve(model, group, group_index, about->formulas.count, &arena, &null, err);
+    credo_status status =
+        solve_curve(model, group, group_index, about->formulas.count, &arena, &null, err);
     out->log_likelihood = null.laplace.log_likelihood;
     out->log_evidence = null.laplace.log_evidence;
     cr_arena_free(&arena);
@@ -153,9 +157,10 @@ static void score(const void *prepared, const cr_slice *slice) {
 static credo_status list_classes(const cr_moments *spread, cr_arena *arena, cr_classes *out,
                                  credo_error *err) {
     double successes = spread->rows * spread->mean[spread->p].hi;
-    *out = (cr_classes){2, cr_arena_copy(arena, (int32_t[]){0, 1}, 2, sizeof(int32_t)),
-                        cr_arena_copy(arena, (double[]){spread->rows - successes, successes}, 2, sizeof(double)),
-                        spread->rows, spread->mean_weight};
+    *out = (cr_classes){
+        2, cr_arena_copy(arena, (int32_t[]){0, 1}, 2, sizeof(int32_t)),
+        cr_arena_copy(arena, (double[]){spread->rows - successes, successes}, 2, sizeof(double)),
+        spread->rows, spread->mean_weight};
     return arena->failed ? cr_no_memory(err) : CREDO_OK;
 }
 
@@ -170,7 +175,8 @@ static credo_status solve(const credo_model *model, cr_group *group, const credo
     CR_TRY(cr_student_posterior(&normal, arena, &fit->posterior, err));
     fit->posterior.aliases = fit->curve.problem.linear.aliases;
     fit->posterior.response_scale2 = UNKNOWN_EFFECT;
-    fit->log_odds = (cr_gaussian_fit){.moments = fit->curve.problem.spread, .posterior = &fit->posterior};
+    fit->log_odds =
+        (cr_gaussian_fit){.moments = fit->curve.problem.spread, .posterior = &fit->posterior};
     fit->classifier.scorer = &scorer;
     CR_TRY(list_classes(&fit->curve.problem.spread, arena, &fit->classifier.classes, err));
     group->fit = fit;
@@ -213,22 +219,28 @@ static credo_status describe(const credo_model *model, const cr_group *group, do
     const logistic_fit *fit = group->fit;
     const cr_laplace *laplace = &fit->curve.laplace;
     cr_laplace null;
-    CR_TRY(solve_null(model, group, (size_t)(group - model->groups), &fit->curve.problem, &null, err));
+    CR_TRY(
+        solve_null(model, group, (size_t)(group - model->groups), &fit->curve.problem, &null, err));
     json_t *aliased = json_array();
     for (size_t i = 0; i < fit->posterior.aliases.count; i++)
-        cr_json_append(&aliased, json_string(group->layout->names[fit->posterior.aliases.columns[i]]));
-    json_t *prior = isinf(state->scale) ? json_pack("{ss}", "name", "flat")
-                                        : json_pack("{ss sf}", "name", "gaussian", "scale", state->scale);
-    cr_json_extend(record, json_pack("{so so sn so so so so so so sb}", "prior", prior,
-        "classes", cr_class_names(model), "df", "aliased", aliased,
-        "coefficients", coefficient_records(group, level),
-        "log_evidence", cr_json_number(laplace->log_evidence),
-        "log_bayes_factor", cr_json_number(log_bayes_factor(&fit->curve, &null)),
-        "deviance", cr_json_number(-2 * laplace->log_likelihood),
-        "null_deviance", cr_json_number(-2 * null.log_likelihood),
-        "approximate", state->updates > 0));
+        cr_json_append(&aliased,
+                       json_string(group->layout->names[fit->posterior.aliases.columns[i]]));
+    json_t *prior = isinf(state->scale)
+                        ? json_pack("{ss}", "name", "flat")
+                        : json_pack("{ss sf}", "name", "gaussian", "scale", state->scale);
+    cr_json_extend(record,
+                   json_pack("{so so sn so so so so so so sb}", "prior", prior, "classes",
+                             cr_class_names(model), "df", "aliased", aliased, "coefficients",
+                             coefficient_records(group, level), "log_evidence",
+                             cr_json_number(laplace->log_evidence), "log_bayes_factor",
+                             cr_json_number(log_bayes_factor(&fit->curve, &null)), "deviance",
+                             cr_json_number(-2 * laplace->log_likelihood), "null_deviance",
+                             cr_json_number(-2 * null.log_likelihood), "approximate",
+                             state->updates > 0));
     if (state->updates > 0 && !group->name)
-        cr_add_note(record, "this update is approximate: the earlier rows enter through their last posterior");
+        cr_add_note(
+            record,
+            "this update is approximate: the earlier rows enter through their last posterior");
     return CREDO_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef CR_REPORT_FIGURES_SCENE_H
 #define CR_REPORT_FIGURES_SCENE_H
 
-#include "model/gaussian.h"
+#include "model/linear/gaussian.h"
 #include "report/figures/figure.h"
 #include "table/sampler.h"
 

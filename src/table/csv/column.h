@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "table/csv/file.h"
-#include "table/csv/level_cache.h"
+#include "table/level_cache.h"
 #include "table/table.h"
 
 /* What the readers of one scan share. */

@@ -3,7 +3,7 @@
 #define CR_TABLE_CSV_DIALECT_H
 
 #include "base/memory.h"
-#include "table/csv/cell.h"
+#include "table/cell.h"
 #include "table/csv/records.h"
 
 /* The caller's options, checked. */

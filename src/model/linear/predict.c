@@ -1,0 +1,184 @@
+/* The predictive distribution of a linear regression, and the columns that report it. */
+#include "base/error.h"
+#include "math/special.h"
+#include "model/linear/gaussian.h"
+
+#include <string.h>
+
+struct cr_forecaster {
+    const cr_gaussian_fit *fit;
+    const cr_predictor *predictor;
+    double *alias_levels; /* Each alias's combination with the factors' columns at zero. */
+};
+
+credo_status cr_forecaster_create(const cr_group *group, bool scales, cr_arena *arena,
+                                  const cr_forecaster **out, size_t *scratch, credo_error *err) {
+    const cr_gaussian_fit *fit = group->fit;
+    const cr_aliases *aliases = &fit->posterior->aliases;
+    const cr_layout *layout = group->layout;
+    cr_forecaster *self = CR_NEW(arena, cr_forecaster, 1);
+    double *levels = CR_NEW(arena, double, aliases->count);
+    if (arena->failed) return cr_no_memory(err);
+    for (size_t k = 0; k < aliases->count; k++)
+        for (size_t j = 0; j < layout->p; j++)
+            if (layout->columns[j].segment != 0)
+                levels[k] -=
+                    aliases->combinations[k * layout->p + j] * fit->posterior->curve.centre[j];
+    *self = (cr_forecaster){.fit = fit, .alias_levels = levels};
+    CR_TRY(
+        cr_predictor_create(&fit->posterior->curve, layout, scales, arena, &self->predictor, err));
+    *scratch = cr_predictor_scratch(self->predictor);
+    *out = self;
+    return CREDO_OK;
+}
+
+bool cr_breaks_an_alias(const cr_forecaster *self, const cr_rows *rows, size_t row) {
+    const cr_posterior *posterior = self->fit->posterior;
+    const cr_layout *layout = rows->layout;
+    for (size_t k = 0; k < posterior->aliases.count; k++) {
+        const double *combination = posterior->aliases.combinations + k * layout->p;
+        double sum = self->alias_levels[k], size = fabs(sum);
+        for (size_t i = 0; i < layout->n_dense + layout->n_sparse; i++) {
+            double term = 0;
+            if (i < layout->n_dense) {
+                size_t j = layout->dense[i];
+                term = combination[j] * (cr_at(rows->dense[i], row) - posterior->curve.centre[j]);
+            } else if (rows->sparse[i - layout->n_dense].columns[row] != CR_GAP) {
+                const cr_sparse_entry *entry = &rows->sparse[i - layout->n_dense];
+                term = combination[entry->columns[row]] * cr_at(entry->values, row);
+            }
+            sum += term;
+            size += fabs(term);
+        }
+        /* A row far from the data rounds more than the fitted ones did. */
+        if (fabs(sum) > posterior->aliases.tolerances[k] + 1e-12 * size) return true;
+    }
+    return false;
+}
+
+void cr_forecast(const cr_forecaster *forecaster, const cr_rows *rows, double *scratch,
+                 double *mean, double *scale2) {
+    const cr_posterior *posterior = forecaster->fit->posterior;
+    cr_predictor_run(forecaster->predictor, rows, scratch, mean, scale2);
+    for (size_t row = 0; rows->offset && row < rows->rows; row++) mean[row] += rows->offset[row];
+    for (size_t row = 0; scale2 && posterior->aliases.count && row < rows->rows; row++)
+        if (cr_breaks_an_alias(forecaster, rows, row)) scale2[row] += posterior->response_scale2;
+}
+
+typedef enum { MEAN, SD, LOWER, UPPER, SD_NOISE, SD_MODEL } quantity;
+
+static const cr_field FIELDS[] = {{"mean", false},  {"sd", false},       {"lower", false},
+                                  {"upper", false}, {"sd_noise", false}, {"sd_model", false}};
+static const quantity QUANTITIES[] = {MEAN, SD, LOWER, UPPER, SD_NOISE, SD_MODEL};
+
+/* Quantiles pass through an increasing function, and means do not. */
+static const cr_field ORIGINAL_FIELDS[] = {{"median", false}, {"lower", false}, {"upper", false}};
+static const quantity ORIGINAL_QUANTITIES[] = {MEAN, LOWER, UPPER};
+
+static double unchanged(double value) { return value; }
+static double square_unless_negative(double value) { return value < 0 ? 0 : value * value; }
+static double ten_to(double value) { return pow(10, value); }
+
+static double (*const UNDO[])(double) = {
+    [CR_IDENTITY] = unchanged, [CR_LOG] = exp,      [CR_LOG1P] = expm1,
+    [CR_LOG2] = exp2,          [CR_LOG10] = ten_to, [CR_SQRT] = square_unless_negative,
+};
+
+typedef struct {
+    const cr_forecaster *forecaster;
+    const quantity *quantities;
+    size_t n_quantities;
+    bool scales, of_mean;
+    double quantile, spread;
+    double (*undo)(double);
+} prediction;
+
+static credo_status choose_interval(const char *choice, bool *of_mean, credo_error *err) {
+    static const char *const choices[] = {"observation", "mean"};
+    size_t index;
+    credo_status status =
+        cr_choose("interval", choice, (credo_strings){choices, CR_COUNT(choices)}, &index, err);
+    *of_mean = index == 1;
+    return status;
+}
+
+static credo_status fields(const credo_model *model, const credo_predict_options *opts,
+                           cr_arena *arena, const cr_field **out, size_t *count, credo_error *err) {
+    (void)arena;
+    const cr_design_info *about = cr_design_about(model->design);
+    if (opts->original_scale && !UNDO[about->response_link])
+        return cr_fail(
+            err, CREDO_EARG,
+            "--original-scale undoes log, log1p, log2, log10 or sqrt of a column, not %s",
+            about->response);
+    *out = opts->original_scale ? ORIGINAL_FIELDS : FIELDS;
+    *count = opts->original_scale ? CR_COUNT(ORIGINAL_FIELDS) : CR_COUNT(FIELDS);
+    return CREDO_OK;
+}
+
+static credo_status prepare(const credo_model *model, const cr_group *group,
+                            const credo_predict_options *opts, const bool *wanted, cr_arena *arena,
+                            const void **prepared, size_t *scratch, credo_error *err) {
+    double df = ((const cr_gaussian_fit *)group->fit)->posterior->df;
+    prediction *self = CR_NEW(arena, prediction, 1);
+    if (!self) return cr_no_memory(err);
+    self->quantities = opts->original_scale ? ORIGINAL_QUANTITIES : QUANTITIES;
+    self->n_quantities =
+        opts->original_scale ? CR_COUNT(ORIGINAL_QUANTITIES) : CR_COUNT(QUANTITIES);
+    for (size_t i = 1; i < self->n_quantities; i++) self->scales |= wanted[i];
+    if (opts->original_scale) self->undo = UNDO[cr_design_about(model->design)->response_link];
+    if (self->scales) self->quantile = -cr_t_quantile(df, (1 - opts->level) / 2);
+    self->spread = cr_t_spread(df);
+    *prepared = self;
+    CR_TRY(choose_interval(opts->interval, &self->of_mean, err));
+    return cr_forecaster_create(group, self->scales, arena, &self->forecaster, scratch, err);
+}
+
+/* Every column is centre * mean + reach * sqrt(noise * noise_scale2 + model * scale2). */
+typedef struct {
+    double centre, reach, noise, model;
+} recipe;
+
+static recipe recipe_for(const prediction *self, quantity wanted) {
+    switch (wanted) {
+    case SD: return (recipe){0, self->spread, 1, 1};
+    case LOWER: return (recipe){1, -self->quantile, !self->of_mean, 1};
+    case UPPER: return (recipe){1, self->quantile, !self->of_mean, 1};
+    case SD_NOISE: return (recipe){0, self->spread, 1, 0};
+    case SD_MODEL: return (recipe){0, self->spread, 0, 1};
+    default: return (recipe){1, 0, 0, 0};
+    }
+}
+
+static void fill_column(const prediction *self, recipe how, const cr_rows *rows, const double *mean,
+                        const double *scale2, double *restrict out) {
+    const cr_gaussian_fit *fit = self->forecaster->fit;
+    double noise2 = how.noise * fit->posterior->noise_scale2;
+    bool plain = !rows->source_rows && !rows->weights && !self->undo && isfinite(how.reach);
+    if (plain && how.reach == 0 && how.centre == 1) {
+        memcpy(out, mean, rows->rows * sizeof *out);
+    } else if (plain) { /* The same as below, in a form that vectorises. */
+        for (size_t row = 0; row < rows->rows; row++)
+            out[row] = how.centre * mean[row] + how.reach * sqrt(noise2 + how.model * scale2[row]);
+    } else {
+        for (size_t row = 0; row < rows->rows; row++) {
+            double stretch = rows->weights ? fit->moments.mean_weight / rows->weights[row] : 1;
+            double total2 = how.reach == 0 ? 0 : stretch * noise2 + how.model * scale2[row];
+            double value = how.centre * mean[row] + (total2 == 0 ? 0 : how.reach * sqrt(total2));
+            out[cr_output_row(rows, row)] = self->undo ? self->undo(value) : value;
+        }
+    }
+}
+
+static void run(const void *prepared, const cr_rows *rows, double *scratch, cr_outputs *out) {
+    const prediction *self = prepared;
+    double *mean = scratch, *scale2 = scratch + rows->rows;
+    cr_forecast(self->forecaster, rows, scale2 + rows->rows, mean, self->scales ? scale2 : NULL);
+    out->not_finite = !cr_all_finite(rows->rows, mean);
+    for (size_t i = 0; i < self->n_quantities; i++)
+        if (out->numbers[i])
+            fill_column(self, recipe_for(self, self->quantities[i]), rows, mean, scale2,
+                        out->numbers[i]);
+}
+
+const cr_prediction cr_gaussian_prediction = {fields, prepare, run};
