@@ -95,7 +95,7 @@ static credo_status match_types(const matching *m, const cr_feature *ours,
     /* TRUE, yes and 1 are the same response. */
     bool any_type = ours->variable->role == CR_ROLE_RESPONSE && !m->into->classes;
     for (size_t i = 0; i < inputs.count; i++) {
-        cr_input *input = &m->into->inputs[ours->variable->inputs.items[i]];
+        cr_design_input *input = &m->into->inputs[ours->variable->inputs.items[i]];
         cr_column_type a = input->type, b = m->from->inputs[inputs.items[i]].type;
         bool unknown = (a == CR_EMPTY || b == CR_EMPTY) && ours->encoding == theirs->encoding;
         if (a != b && !unknown && !(any_type && a != CR_DATE && b != CR_DATE))
@@ -136,7 +136,7 @@ static credo_status take_feature(const matching *m, size_t f) {
     cr_feature *ours = &m->into->features[m->features[f]];
     for (size_t i = 0; ours->encoding == theirs->encoding && i < ours->variable->inputs.count;
          i++) {
-        cr_input *input = &m->into->inputs[ours->variable->inputs.items[i]];
+        cr_design_input *input = &m->into->inputs[ours->variable->inputs.items[i]];
         if (input->type == CR_EMPTY)
             input->type = m->from->inputs[theirs->variable->inputs.items[i]].type;
     }

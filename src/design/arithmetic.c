@@ -14,7 +14,7 @@ credo_status cr_bind(cr_node *node, cr_scope scope, credo_error *err) {
     if (node->kind == CR_NODE_DOT)
         return cr_fail_at(node, err, ". stands for the other columns only among the terms");
     if (node->kind == CR_NODE_CALL) {
-        const cr_function *function;
+        const cr_formula_function *function;
         CR_TRY(cr_function_of(node, &function, err));
         if (function->kind != CR_SCALAR && function->kind != CR_AS_IS)
             return cr_fail_at(node, err,

@@ -43,7 +43,7 @@ static credo_status note_names(creation *c, const cr_node *node, bool taken) {
         if (status == CREDO_EARG) cr_point_at(node, c->err);
         return status;
     }
-    const cr_function *function;
+    const cr_formula_function *function;
     if (node->kind == CR_NODE_CALL) CR_TRY(cr_function_of(node, &function, c->err));
     for (const cr_node *child = node->first; child; child = child->next) {
         CR_TRY(note_names(c, child, taken));
@@ -111,7 +111,7 @@ static credo_status find_types(creation *c, cr_design *design, bool *found_label
     size_t count = design->input_keys.count, column;
     bool *suspects = NULL;
     for (size_t i = 0; i < count; i++) {
-        cr_input *input = &design->inputs[i];
+        cr_design_input *input = &design->inputs[i];
         int32_t known = input_named(like, input->name);
         if (known != CR_GAP) input->type = like->inputs[known].type;
         if (input->type != CR_EMPTY) continue;

@@ -109,7 +109,7 @@ static credo_status describe(cr_design *design, credo_error *err) {
                 (predicts ? PREDICTS : 0) | (as_levels ? 0 : AS_NUMBER);
     }
     for (size_t i = 0; i < n_inputs; i++) {
-        const cr_input *input = &design->inputs[i];
+        const cr_design_input *input = &design->inputs[i];
         columns[i] = input->name;
         if (uses[i] & PREDICTS) inputs[info->inputs.count++] = input->name;
         if (uses[i] & AS_NUMBER && input->type == CR_DATE) dates[n_dates++] = input->name;

@@ -187,7 +187,7 @@ credo_status cr_encoder_compute(cr_encoder *e, cr_batch *batch, credo_error *err
     const cr_design *design = e->design;
     e->batch = batch;
     e->marked = false;
-    e->usable = (cr_selection){NULL, batch->rows};
+    e->usable = (cr_row_list){NULL, batch->rows};
     e->rows_read += batch->rows;
     if (!cr_scratch_reset(&e->computed, batch->rows, e->n_numbers,
                           e->n_factors + WORDS_MARKS_AND_ROWS))
@@ -244,7 +244,7 @@ credo_status cr_encoder_assemble(cr_encoder *e, cr_block *block, credo_error *er
     enum { WEIGHTS_COUNTS_AND_OFFSET = 3 };
     const cr_design *design = e->design;
     cr_scratch *scratch = &e->assembled;
-    cr_selection usable = e->usable;
+    cr_row_list usable = e->usable;
     size_t n_segments = design->segment_keys.count;
     if (!cr_scratch_reset(scratch, e->batch->rows,
                           (usable.rows ? design->n_values : 0) + WEIGHTS_COUNTS_AND_OFFSET,

@@ -22,7 +22,7 @@ typedef struct {
     cr_view weights, counts, offset;
     uint8_t *marks; /* What is amiss in each row; stale unless `marked`. */
     bool marked;
-    cr_selection usable;
+    cr_row_list usable;
 
     /* Its usable rows. */
     cr_view *block_values;

@@ -6,7 +6,7 @@
 static credo_status check_numeric(const cr_design *design, const cr_variable *variable,
                                   credo_error *err) {
     for (size_t i = 0; i < variable->inputs.count; i++) {
-        const cr_input *input = &design->inputs[variable->inputs.items[i]];
+        const cr_design_input *input = &design->inputs[variable->inputs.items[i]];
         if (input->type != CR_TEXT) continue;
         const char *user = variable->role == CR_ROLE_WEIGHTS  ? "--weights"
                            : variable->role == CR_ROLE_COUNTS ? "--counts"

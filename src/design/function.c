@@ -8,7 +8,7 @@
 
 extern const cr_basis cr_scale, cr_poly, cr_ns, cr_bs, cr_rbf, cr_fourier;
 
-static const cr_function functions[] = {
+static const cr_formula_function functions[] = {
     {"I", .kind = CR_AS_IS},
     {"factor", .kind = CR_FACTOR},
     {"C", .kind = CR_FACTOR},
@@ -47,8 +47,9 @@ static credo_status unknown_function(const cr_node *call, credo_error *err) {
     return CREDO_EARG;
 }
 
-credo_status cr_function_of(const cr_node *call, const cr_function **out, credo_error *err) {
-    const cr_function *function = functions;
+credo_status cr_function_of(const cr_node *call, const cr_formula_function **out,
+                            credo_error *err) {
+    const cr_formula_function *function = functions;
     while (strcmp(function->name, call->name) != 0)
         if (++function == functions + CR_COUNT(functions)) return unknown_function(call, err);
     *out = function;

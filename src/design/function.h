@@ -49,10 +49,10 @@ typedef struct {
     cr_function_kind kind;
     double (*scalar)(double);
     const cr_basis *basis;
-} cr_function;
+} cr_formula_function;
 
 /* The function that a call names, once it is known to have the arguments that it needs. */
-credo_status cr_function_of(const cr_node *call, const cr_function **out, credo_error *err);
+credo_status cr_function_of(const cr_node *call, const cr_formula_function **out, credo_error *err);
 
 /* Reads a basis's parameters from the call's arguments, and prepares it. */
 credo_status cr_call_create(const cr_basis *basis, cr_node *node, cr_call *out, credo_error *err);

@@ -36,7 +36,7 @@ int32_t *cr_scratch_codes(cr_scratch *scratch) { return take(scratch, sizeof(int
 
 void cr_scratch_free(cr_scratch *scratch) { free(scratch->memory); }
 
-const double *cr_gather_array(cr_scratch *scratch, cr_view from, cr_selection selection) {
+const double *cr_gather_array(cr_scratch *scratch, cr_view from, cr_row_list selection) {
     if (!from.data || (!selection.rows && from.stride == 1)) return from.data;
     double *restrict out = cr_scratch_numbers(scratch, 1);
     size_t i = 0;
@@ -52,12 +52,12 @@ const double *cr_gather_array(cr_scratch *scratch, cr_view from, cr_selection se
     return out;
 }
 
-cr_view cr_gather(cr_scratch *scratch, cr_view from, cr_selection selection) {
+cr_view cr_gather(cr_scratch *scratch, cr_view from, cr_row_list selection) {
     if (!selection.rows || !from.stride) return from;
     return (cr_view){cr_gather_array(scratch, from, selection), 1};
 }
 
-const int32_t *cr_gather_codes(cr_scratch *scratch, const int32_t *from, cr_selection selection) {
+const int32_t *cr_gather_codes(cr_scratch *scratch, const int32_t *from, cr_row_list selection) {
     if (!from || !selection.rows) return from;
     int32_t *restrict out = cr_scratch_codes(scratch);
     for (size_t i = 0; i < selection.count; i++) out[i] = from[selection.rows[i]];

@@ -23,15 +23,15 @@ void cr_scratch_free(cr_scratch *scratch);
 typedef struct {
     const uint32_t *rows;
     size_t count;
-} cr_selection;
+} cr_row_list;
 
-static inline size_t cr_selected(cr_selection selection, size_t i) {
+static inline size_t cr_selected(cr_row_list selection, size_t i) {
     return selection.rows ? selection.rows[i] : i;
 }
 
 /* Each takes one column of `scratch` if it has to copy. NULL stays NULL. */
-cr_view cr_gather(cr_scratch *scratch, cr_view from, cr_selection selection);
-const double *cr_gather_array(cr_scratch *scratch, cr_view from, cr_selection selection);
-const int32_t *cr_gather_codes(cr_scratch *scratch, const int32_t *from, cr_selection selection);
+cr_view cr_gather(cr_scratch *scratch, cr_view from, cr_row_list selection);
+const double *cr_gather_array(cr_scratch *scratch, cr_view from, cr_row_list selection);
+const int32_t *cr_gather_codes(cr_scratch *scratch, const int32_t *from, cr_row_list selection);
 
 #endif

@@ -83,7 +83,7 @@ static bool is_unseen(const cr_known_levels *levels, int32_t code) {
 }
 
 static bool any_unseen(const cr_placer *placer, const struct cr_placement *placement,
-                       const cr_block *block, cr_selection rows) {
+                       const cr_block *block, cr_row_list rows) {
     for (size_t a = 0; a < placement->n_axes; a++) {
         const cr_axis *axis = &placement->axes[a];
         level_column column = column_of(placer, block, axis);
@@ -118,7 +118,7 @@ static credo_status refuse_level(const cr_placer *placer, const cr_block *block,
 }
 
 static credo_status keep_known(cr_placer *placer, const struct cr_placement *placement,
-                               const cr_block *block, cr_selection *rows, credo_error *err) {
+                               const cr_block *block, cr_row_list *rows, credo_error *err) {
     if (!CR_RESERVE(placer->known_rows, placer->row_capacity, rows->count))
         return cr_no_memory(err);
     size_t kept = 0;
@@ -133,7 +133,7 @@ static credo_status keep_known(cr_placer *placer, const struct cr_placement *pla
         else if (!placer->drop_unseen && !has_unchecked_gap(block, row))
             return refuse_level(placer, block, axis, row, err);
     }
-    *rows = (cr_selection){placer->known_rows, kept};
+    *rows = (cr_row_list){placer->known_rows, kept};
     return CREDO_OK;
 }
 
@@ -144,7 +144,7 @@ static cr_view value_of(const cr_block *block, cr_column column) {
 }
 
 static cr_sparse_entry follow(cr_placer *placer, const cr_route *route, const cr_block *block,
-                              cr_selection rows) {
+                              cr_row_list rows) {
     cr_scratch *scratch = &placer->scratch;
     int32_t *restrict columns = cr_scratch_codes(scratch), any_gap = 0;
     for (size_t i = 0; i < rows.count; i++) columns[i] = route->first;
@@ -175,7 +175,7 @@ credo_status cr_place(cr_placer *placer, const cr_layout *layout, const cr_block
                       const uint32_t *subset, size_t n_subset, cr_rows *out, credo_error *err) {
     enum { OTHER_NUMBERS = 4, OTHER_CODES = 2 };
     cr_scratch *scratch = &placer->scratch;
-    cr_selection rows = {subset, subset ? n_subset : block->rows};
+    cr_row_list rows = {subset, subset ? n_subset : block->rows};
     if (!copy_new_cells(placer)) return cr_no_memory(err);
     if (any_unseen(placer, layout->placement, block, rows))
         CR_TRY(keep_known(placer, layout->placement, block, &rows, err));

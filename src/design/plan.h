@@ -22,7 +22,7 @@ typedef struct {
     const char *name;
     cr_column_type type;      /* CR_EMPTY is unknown, and is taken for a number. */
     const cr_node *last_user; /* The argument that was last found to use it. */
-} cr_input;
+} cr_design_input;
 
 typedef enum {
     CR_ROLE_TERM,
@@ -37,9 +37,9 @@ typedef struct {
     const char *name;
     cr_role role;
     cr_node *node;
-    const cr_function *function; /* The outermost, if it is not arithmetic. */
-    cr_node *argument;           /* The arithmetic within; NULL if no term uses the variable. */
-    cr_call call;                /* Its width is 1 unless it is a basis. */
+    const cr_formula_function *function; /* The outermost, if it is not arithmetic. */
+    cr_node *argument; /* The arithmetic within; NULL if no term uses the variable. */
+    cr_call call;      /* Its width is 1 unless it is a basis. */
     cr_ids inputs;
     int32_t feature;
 } cr_variable;
@@ -104,7 +104,7 @@ struct cr_design {
 
     size_t effort;
     cr_formula *formulas;
-    cr_input *inputs;
+    cr_design_input *inputs;
     cr_variable *variables;
     cr_feature *features;
     cr_segment_plan *segments;

@@ -184,6 +184,6 @@ credo_status cr_screen_rest(cr_encoder *e, credo_error *err) {
         dropped += (e->marks[i] & (GAP | WEIGHTLESS)) == GAP;
     }
     e->rows_dropped += dropped;
-    if (count < rows) e->usable = (cr_selection){usable, count};
+    if (count < rows) e->usable = (cr_row_list){usable, count};
     return CREDO_OK;
 }

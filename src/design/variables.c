@@ -7,7 +7,7 @@
 
 credo_status cr_add_variable(cr_design *design, cr_node *node, cr_role role, cr_buffer *key,
                              int32_t *id, credo_error *err) {
-    const cr_function *function = NULL;
+    const cr_formula_function *function = NULL;
     if (node->kind == CR_NODE_CALL) CR_TRY(cr_function_of(node, &function, err));
     if (function && (function->kind == CR_SCALAR || function->kind == CR_AS_IS)) function = NULL;
     if (function && function->kind == CR_OFFSET) {
@@ -51,7 +51,7 @@ static credo_status bind_name(void *context, cr_node *node, credo_error *err) {
         return cr_no_memory(err);
     node->input = cr_keys_add(&design->input_keys, node->name, strlen(node->name));
     if (node->input == CR_GAP) return cr_no_memory(err);
-    cr_input *input = &design->inputs[node->input];
+    cr_design_input *input = &design->inputs[node->input];
     input->name = node->name;
     input->type = CR_EMPTY;
     if (input->last_user == b->argument) return CREDO_OK;
@@ -65,7 +65,7 @@ static credo_status bind_variable(cr_design *design, int32_t id, cr_buffer *scra
     cr_variable *variable = &design->variables[id];
     if (variable->argument) return CREDO_OK;
     cr_node *node = variable->node;
-    const cr_function *function = variable->function;
+    const cr_formula_function *function = variable->function;
     if (function && function->basis)
         CR_TRY(cr_call_create(function->basis, node, &variable->call, err));
     cr_node *argument = variable->argument = cr_unbracket(function ? node->first : node);

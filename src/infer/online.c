@@ -25,7 +25,7 @@ typedef struct {
 struct credo_online {
     cr_arena arena;
     settings state;
-    cr_factor factor; /* Its variances are the row after the last of `u`. */
+    cr_online_factor factor; /* Its variances are the row after the last of `u`. */
     const cr_online_kernels *kernels;
     double *row, *half, *solved, *start, *settled; /* Work space. */
 };
@@ -186,7 +186,7 @@ credo_status credo_online_predict(credo_online *online, const double *x,
 
 /* A draw is the mean after noise of covariance M + owed I is added to the equations' right side. */
 static void solve_weights(credo_online *online, cr_random *noise, double *weights) {
-    const cr_factor *factor = &online->factor;
+    const cr_online_factor *factor = &online->factor;
     const double *found = NULL;
     while (!found) {
         memset(online->half, 0, factor->p * sizeof(double));

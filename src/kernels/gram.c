@@ -83,7 +83,7 @@ static void add_panel(product *job, size_t n) {
 }
 
 static void plain(const cr_gram_rows *rows, const double *shift, double *scratch, double *triangle,
-                  cr_tally *tally) {
+                  cr_weight_tally *tally) {
     size_t n = rows->n_views + 1, tiles = cr_triangle((n + SIDE - 1) / SIDE);
     product job = {.panel = (cr_panel *)scratch, .weighted = is_weighted(rows)};
     job.triangle = triangle;

@@ -48,7 +48,7 @@ static inline size_t cr_gram_row(const cr_gram_rows *rows, size_t r) {
 /* Of rows that have weights: the sums of count and of count * log(weight). */
 typedef struct {
     double counts, log_weights;
-} cr_tally;
+} cr_weight_tally;
 
 /* Some of the views, and for each row of a panel the sums that it joins. Those of row r have their
  * high halves at base + places[r] and their low halves right after. */
@@ -67,7 +67,7 @@ typedef struct {
     /* Adds the weighted products of (1, views - shift) to a triangle of n_views + 1 rows, in plain
      * doubles. `shift` and `tally` may be NULL. Squares that underflow leave a positive trace. */
     void (*plain)(const cr_gram_rows *rows, const double *shift, double *scratch, double *triangle,
-                  cr_tally *tally);
+                  cr_weight_tally *tally);
 
     /* How many leading rows of the triangle, scaled to a unit diagonal, make a matrix with no
      * eigenvalue below `least`. A column of zeros is passed over; one out of range ends them. */
@@ -76,7 +76,7 @@ typedef struct {
     /* For one panel of rows: sets the triangle of the first `width` views, to about 100 bits, and
      * the shift that it chose. False if any view is out of range. The panel stays in `scratch`. */
     bool (*exact)(const cr_gram_rows *rows, size_t width, double *scratch, double *shift,
-                  cr_sums triangle, cr_tally *tally);
+                  cr_sums triangle, cr_weight_tally *tally);
 
     /* These go on with that panel. `lay_rows` adds `move` to (1, the first `width` views), for
      * `add_cells` to add (1, own) x those, then the triangle of own. */

@@ -129,7 +129,7 @@ static size_t heaviest_row(const double *weights, size_t count) {
 }
 
 bool cr_gram_exact(const cr_gram_rows *rows, size_t width, double *scratch, double *shift,
-                   cr_sums triangle, cr_tally *tally) {
+                   cr_sums triangle, cr_weight_tally *tally) {
     cr_panel *panel = (cr_panel *)scratch;
     size_t count = cr_smaller(rows->count, CR_PANEL_ROWS), length = whole_vectors(count);
     cr_pack_panel(rows, NULL, panel, tally);

@@ -96,7 +96,7 @@ CR_INLINE cr_vec logarithm(cr_vec x) {
 }
 
 static void pack_weights(const cr_gram_rows *rows, const row_list *list, cr_panel *panel,
-                         cr_tally *tally) {
+                         cr_weight_tally *tally) {
     bool both = rows->weights && rows->counts;
     const double *counts = both ? panel->counts : panel->columns;
     pack_column((cr_view){rows->weights ? rows->weights : rows->counts, 1}, list, 0,
@@ -120,7 +120,7 @@ static void pack_weights(const cr_gram_rows *rows, const row_list *list, cr_pane
 }
 
 void cr_pack_panel(const cr_gram_rows *rows, const double *shift, cr_panel *panel,
-                   cr_tally *tally) {
+                   cr_weight_tally *tally) {
     row_list list;
     list_rows(rows, &list);
     for (size_t r = 0; r < list.count; r += CR_LANES) cr_store(panel->columns + r, cr_splat(1));

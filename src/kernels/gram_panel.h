@@ -108,7 +108,8 @@ CR_INLINE const char *const *fetch(const char *const *next, size_t count) {
 #define cr_add_moved CR_KERNELS(cr_add_moved)
 
 /* Copies the first rows, as many as fit. `shift` and `tally` may be NULL. */
-void cr_pack_panel(const cr_gram_rows *rows, const double *shift, cr_panel *panel, cr_tally *tally);
+void cr_pack_panel(const cr_gram_rows *rows, const double *shift, cr_panel *panel,
+                   cr_weight_tally *tally);
 
 /* For the rows after the first panel, spread over that many tiles. */
 cr_lookahead cr_look_ahead(const cr_gram_rows *rows, size_t tiles, cr_panel *panel);

@@ -4,11 +4,13 @@
 
 /* Loops start at the vector that holds the diagonal: the zeros before it do no harm. */
 static size_t vector_start(size_t column) { return column - column % CR_LANES; }
-static size_t vector_end(const cr_factor *factor) { return vector_start(factor->p) + CR_LANES; }
+static size_t vector_end(const cr_online_factor *factor) {
+    return vector_start(factor->p) + CR_LANES;
+}
 
 /* Givens rotations without square roots (Gentleman's). Carrying variances, not precisions, keeps
  * the divisions out of the chain from one column to the next. */
-static void absorb(cr_factor *factor, size_t first, double *row, double variance) {
+static void absorb(cr_online_factor *factor, size_t first, double *row, double variance) {
     size_t p = factor->p, width = factor->width, end = vector_end(factor);
     double *u = factor->u + first * width, *variances = factor->variances;
     for (size_t i = first; i < p; i++, u += width) {
@@ -25,7 +27,7 @@ static void absorb(cr_factor *factor, size_t first, double *row, double variance
     }
 }
 
-static void forward(const cr_factor *factor, double *v, double *out) {
+static void forward(const cr_online_factor *factor, double *v, double *out) {
     size_t p = factor->p, width = factor->width, end = vector_end(factor);
     const double *u = factor->u;
     for (size_t i = 0; i < p; i++, u += width) {
@@ -36,7 +38,7 @@ static void forward(const cr_factor *factor, double *v, double *out) {
 }
 
 /* The newest values are taken one by one: loading a vector just after a store into it stalls. */
-static void backward(const cr_factor *factor, const double *v, double *out) {
+static void backward(const cr_online_factor *factor, const double *v, double *out) {
     size_t p = factor->p, end = vector_end(factor);
     memset(out, 0, factor->width * sizeof *out);
     for (size_t i = p; i-- > 0;) {

@@ -90,7 +90,7 @@ credo_status cr_accumulate_into(const cr_accumulator *accumulator, void *total, 
 credo_status cr_accumulate(const cr_accumulator *accumulator, credo_model *model,
                            const credo_model *previous, credo_table *table, double forget,
                            const credo_run *run, cr_scan_totals *totals, credo_error *err) {
-    const cr_store *store = model->family->store;
+    const cr_family_store *store = model->family->store;
     const cr_design_info *about = cr_design_about(model->design);
     CR_TRY(previous ? store->merge(&model->state, model->design, previous->state, NULL, err)
                     : accumulator->create(&about->shape, &model->state, err));

@@ -14,7 +14,7 @@ static credo_status check_forget(double *forget, credo_error *err) {
 static credo_status tidy(credo_model *model, credo_error *err) {
     const cr_shape *shape = &cr_design_about(model->design)->shape;
     if (shape->n_segments == 1 && !shape->has_parts) return CREDO_OK;
-    const cr_store *store = model->family->store;
+    const cr_family_store *store = model->family->store;
     cr_arena arena = {0};
     cr_mapping mapping;
     void *untidy = model->state;

@@ -52,9 +52,9 @@ typedef struct {
     credo_status (*unpack)(const cr_design *design, const double *packed, size_t count,
                            void **state, credo_error *err);
     void (*free)(void *state);
-} cr_store;
+} cr_family_store;
 
-extern const cr_store cr_summary_store; /* Its state is a cr_summary. */
+extern const cr_family_store cr_summary_store; /* Its state is a cr_summary. */
 
 /* One call's predictions. Output column c of a placed row r goes to cr_output_row(rows, r) of
  * numbers[c] or texts[c], which start as gaps and are NULL for columns that are not wanted. */
@@ -102,7 +102,7 @@ struct cr_family {
     const char *kind; /* Of its result. */
     bool classes;     /* The response is a class. */
     bool keeps_gaps;  /* It uses rows with gaps in predictors. */
-    const cr_store *store;
+    const cr_family_store *store;
 
     credo_status (*check_prior)(const credo_prior *prior, credo_error *err);
     /* Sets group->fit, in `arena`; the layout is set. Groups may be solved on several threads. */

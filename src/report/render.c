@@ -22,7 +22,7 @@ static const struct {
     {"rate", cr_text_rate},
 };
 
-void cr_text_of(cr_page *page, const char *kind, const json_t *record) {
+void cr_text_by_kind(cr_page *page, const char *kind, const json_t *record) {
     for (size_t i = 0; i < CR_COUNT(TEXT_VIEWS); i++)
         if (strcmp(kind, TEXT_VIEWS[i].kind) == 0) TEXT_VIEWS[i].view(page, record);
 }
@@ -37,7 +37,7 @@ static credo_status write_text(const credo_result *result, const credo_render_op
     if (json_is_string(json_object_get(result->record, "by")))
         cr_text_groups(&page, result->record);
     else
-        cr_text_of(&page, result->kind, result->record);
+        cr_text_by_kind(&page, result->kind, result->record);
     cr_buffer_free(&page.cells);
     *out = page.out;
     return CREDO_OK;

@@ -19,7 +19,7 @@ enum {
 
 /* Completes work->fresh, whose sums are set, and adds it to the part. */
 static credo_status add_fresh(cr_summary *summary, int32_t part, const cr_gram_rows *rows,
-                              cr_tally tally, credo_error *err) {
+                              cr_weight_tally tally, credo_error *err) {
     cr_record *fresh = summary->workspace->fresh;
     cr_part_totals *totals = cr_totals(fresh);
     totals->rows = rows->weights ? cr_dd_of(tally.counts) : cr_sums_get(cr_record_sums(fresh), 0);
@@ -50,7 +50,7 @@ static bool well_conditioned(const cr_summary *summary, double leniency) {
 
 /* Sums the rows into work->fresh in plain doubles, and says whether that was accurate enough. A
  * poor shift fails the test as any other near dependence does, and so does a NaN. */
-static bool sum_plainly(cr_summary *summary, const cr_gram_rows *rows, cr_tally *tally) {
+static bool sum_plainly(cr_summary *summary, const cr_gram_rows *rows, cr_weight_tally *tally) {
     cr_workspace *work = summary->workspace;
     double *triangle = work->fresh->data, *shift = cr_totals(work->fresh)->shift;
     for (size_t j = 0; j < rows->n_views; j++) shift[j] = rough_mean(rows->views[j], rows);
@@ -112,7 +112,7 @@ static credo_status add_exactly(cr_summary *summary, const cr_block *block, int3
                                 cr_gram_rows rows, credo_error *err) {
     cr_workspace *work = summary->workspace;
     for (;; rows.first += CR_PANEL_ROWS, rows.count -= CR_PANEL_ROWS) {
-        cr_tally tally = {0};
+        cr_weight_tally tally = {0};
         if (!summary->kernels->exact(&rows, summary->shape.widths[0], work->scratch,
                                      cr_totals(work->fresh)->shift, cr_record_sums(work->fresh),
                                      &tally))
@@ -127,7 +127,7 @@ static credo_status add_exactly(cr_summary *summary, const cr_block *block, int3
  * exact way. */
 credo_status cr_add_part(cr_summary *summary, const cr_block *block, int32_t part,
                          const cr_gram_rows *rows, credo_error *err) {
-    cr_tally tally = {0};
+    cr_weight_tally tally = {0};
     if (summary->shape.n_segments == 1 && rows->count >= FEWEST_PLAIN_ROWS &&
         rows->count > rows->n_views && sum_plainly(summary, rows, &tally))
         return add_fresh(summary, part, rows, tally, err);

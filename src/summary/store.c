@@ -74,7 +74,7 @@ cr_record *cr_find_record(const cr_summary *summary, cr_key key) {
         return slot ? cr_record_at(summary, slot) : NULL;
     }
     const cr_hash *table = cr_table_of(summary, key.s, key.t);
-    cr_record *entry = table->capacity ? cr_probe(table, key) : NULL;
+    cr_record *entry = table->capacity ? cr_hash_probe(table, key) : NULL;
     if (!entry || !entry->size) return NULL;
     return key.t ? entry : cr_record_at(summary, entry->next);
 }
@@ -96,7 +96,7 @@ bool cr_hash_reserve(cr_hash *table, size_t extra) {
     cr_advise_huge(grown.entries, grown.capacity * grown.stride);
     for (size_t i = 0; i < table->capacity; i++) {
         const cr_record *entry = cr_entry(table, i);
-        if (entry->size) memcpy(cr_probe(&grown, entry->key), entry, table->stride);
+        if (entry->size) memcpy(cr_hash_probe(&grown, entry->key), entry, table->stride);
     }
     free(table->entries);
     *table = grown;
@@ -143,7 +143,7 @@ cr_record *cr_make_record(cr_summary *summary, cr_key key) {
     if (table && !cr_hash_reserve(table, 1)) return NULL;
     if (key.t == 0 && !(slot = append(summary, key))) return NULL;
     if (!table) return cr_record_at(summary, slot);
-    cr_record *entry = cr_probe(table, key);
+    cr_record *entry = cr_hash_probe(table, key);
     *entry = (cr_record){key, slot, (uint32_t)cr_record_size(&summary->shape, key.s, key.t)};
     table->count++;
     return slot ? cr_record_at(summary, slot) : entry;

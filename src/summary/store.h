@@ -100,7 +100,7 @@ static inline size_t cr_home(const cr_hash *table, cr_key key) {
 }
 
 /* The entry that holds the key, or the free one that would. */
-static inline cr_record *cr_probe(const cr_hash *table, cr_key key) {
+static inline cr_record *cr_hash_probe(const cr_hash *table, cr_key key) {
     for (size_t i = cr_home(table, key);; i = (i + 1) & (table->capacity - 1)) {
         cr_record *entry = cr_entry(table, i);
         if (!entry->size || (entry->key.s_cell == key.s_cell && entry->key.t_cell == key.t_cell &&
@@ -135,7 +135,7 @@ cr_record *cr_make_record(cr_summary *summary, cr_key key);
 
 /* Finds or makes a cell or a pair. `table` is the key's. */
 static inline cr_record *cr_need_record(cr_summary *summary, const cr_hash *table, cr_key key) {
-    cr_record *entry = table->capacity ? cr_probe(table, key) : NULL;
+    cr_record *entry = table->capacity ? cr_hash_probe(table, key) : NULL;
     if (!entry || !entry->size) return cr_make_record(summary, key);
     return key.t ? entry : cr_record_at(summary, entry->next);
 }

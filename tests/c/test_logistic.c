@@ -161,7 +161,7 @@ TEST(lost_stale_and_cut_answers_are_refused) {
 
 /* Takes the place of the model's state, if it can be unpacked at all. */
 static void use_state(credo_model *model, const double *packed, size_t count) {
-    const cr_store *store = model->family->store;
+    const cr_family_store *store = model->family->store;
     void *sound = model->state, *unpacked = NULL;
     if (store->unpack(model->design, packed, count, &unpacked, NULL) != CREDO_OK) return;
     credo_model *solved = NULL;

@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "math/matrix.h"
 
-static cr_sample sample_of(const cr_moments *moments, size_t column) {
-    return (cr_sample){moments->rows, moments->mean[column],
-                       moments->scatter[cr_packed(column, column)].hi};
+static cr_class_sample sample_of(const cr_moments *moments, size_t column) {
+    return (cr_class_sample){moments->rows, moments->mean[column],
+                             moments->scatter[cr_packed(column, column)].hi};
 }
 
 /* Sets the class's mean, and adds its rows to the upper triangle of a scale matrix. */
@@ -13,7 +13,7 @@ static void add_class(const cr_discriminant *fit, const cr_moments *moments, dou
                       double *mean, double *scale) {
     size_t p = fit->p;
     for (size_t j = 0; j < p; j++) {
-        cr_sample sample = sample_of(moments, j);
+        cr_class_sample sample = sample_of(moments, j);
         cr_shrunk shrunk = cr_shrink(&sample, &fit->priors[j]);
         mean[j] = shrunk.mean;
         pull[j] = shrunk.pull;
@@ -65,7 +65,7 @@ static credo_status solve_shared(cr_discriminant *fit, const cr_moments *moments
     fit->common = (cr_curve){.p = p,
                              .centre = CR_NEW(arena, double, p),
                              .slopes = CR_NEW(arena, double, p),
-                             .root = CR_NEW(arena, double, p * p),
+                             .root = CR_NEW(arena, double, p *p),
                              .triangular = true};
     if (arena->failed) return cr_no_memory(err);
     cr_wishart posterior = {0};
@@ -103,7 +103,7 @@ credo_status cr_discriminant_solve(const cr_moments *classes, size_t count, bool
                              .shared = shared,
                              .priors = CR_NEW(arena, cr_column_prior, p),
                              .classes = CR_NEW(arena, cr_normal_class, count)};
-    cr_sample *samples = CR_NEW(arena, cr_sample, count);
+    cr_class_sample *samples = CR_NEW(arena, cr_class_sample, count);
     double *work = CR_NEW(arena, double, p), *vectors = CR_NEW(arena, double, 2 * p * count);
     if (arena->failed) return cr_no_memory(err);
     for (size_t j = 0; j < p; j++) {

@@ -3,15 +3,18 @@
 #include "base/error.h"
 
 static credo_status solve_column(const cr_naive_classes *classes, size_t value, const char *name,
-                                 cr_sample *samples, cr_arena *arena, cr_naive_column *out,
+                                 cr_class_sample *samples, cr_arena *arena, cr_naive_column *out,
                                  credo_error *err) {
     for (size_t k = 0; k < classes->count; k++) {
-        cr_marginal own = cr_marginals_column(classes->marginals, classes->first + (int32_t)k, value);
-        samples[k] = (cr_sample){own.weight / classes->mean_weight, own.mean, own.scatter / classes->mean_weight};
+        cr_marginal own =
+            cr_marginals_column(classes->marginals, classes->first + (int32_t)k, value);
+        samples[k] = (cr_class_sample){own.weight / classes->mean_weight, own.mean,
+                                       own.scatter / classes->mean_weight};
     }
     out->prior = cr_column_prior_of(samples, classes->count);
     if (!isfinite(out->prior.variance))
-        return cr_fail(err, CREDO_EDATA, "the squares of '%.200s' overflow; give it larger units", name);
+        return cr_fail(err, CREDO_EDATA, "the squares of '%.200s' overflow; give it larger units",
+                       name);
     if (out->prior.variance == 0) return CREDO_OK;
     out->classes = CR_NEW(arena, cr_naive_normal, classes->count);
     if (!out->classes) return cr_no_memory(err);
@@ -30,7 +33,8 @@ static credo_status solve_column(const cr_naive_classes *classes, size_t value, 
 static int32_t baseline_cell(const cr_naive_classes *classes, size_t segment) {
     for (int32_t cell = 0; (size_t)cell < cr_design_cells(classes->design, segment); cell++)
         for (size_t k = 0; k < classes->count; k++)
-            if (cr_marginals_weight(classes->marginals, classes->first + (int32_t)k, segment, cell) > 0)
+            if (cr_marginals_weight(classes->marginals, classes->first + (int32_t)k, segment,
+                                    cell) > 0)
                 return cell;
     return CR_GAP;
 }
@@ -54,7 +58,8 @@ static credo_status solve_factor(const cr_naive_classes *classes, const cr_layou
         double *counts = out->counts + k * n_levels;
         for (size_t level = 0; level < n_levels; level++) {
             int32_t cell = level < skipped ? baseline : columns[level - skipped].cell;
-            double weight = cr_marginals_weight(classes->marginals, classes->first + (int32_t)k, columns->segment, cell);
+            double weight = cr_marginals_weight(classes->marginals, classes->first + (int32_t)k,
+                                                columns->segment, cell);
             out->totals[k] += counts[level] = weight / classes->mean_weight + CR_PRIOR_COUNT;
         }
         for (size_t level = 0; level < n_levels; level++)
@@ -67,14 +72,16 @@ credo_status cr_naive_solve(const cr_naive_classes *classes, const cr_layout *la
                             cr_arena *arena, cr_naive *out, credo_error *err) {
     *out = (cr_naive){layout, classes->count, CR_NEW(arena, cr_naive_column, layout->n_dense),
                       CR_NEW(arena, cr_naive_factor, layout->n_sparse)};
-    cr_sample *samples = CR_NEW(arena, cr_sample, classes->count);
+    cr_class_sample *samples = CR_NEW(arena, cr_class_sample, classes->count);
     if (arena->failed) return cr_no_memory(err);
     for (size_t i = 0; i < layout->n_dense; i++) {
         size_t j = layout->dense[i];
-        CR_TRY(solve_column(classes, layout->columns[j].value - 1, layout->names[j], samples, arena, &out->columns[i], err));
+        CR_TRY(solve_column(classes, layout->columns[j].value - 1, layout->names[j], samples, arena,
+                            &out->columns[i], err));
     }
     for (size_t i = 0; i < layout->n_sparse; i++)
-        CR_TRY(solve_factor(classes, layout, &layout->terms[layout->sparse_terms[i]], arena, &out->factors[i], err));
+        CR_TRY(solve_factor(classes, layout, &layout->terms[layout->sparse_terms[i]], arena,
+                            &out->factors[i], err));
     return CREDO_OK;
 }
 
@@ -83,7 +90,8 @@ static bool find_level(const cr_naive_factor *factor, const cr_sparse_entry *ent
                        size_t k, size_t *place) {
     int32_t column = entry->columns[row];
     size_t skipped = factor->n_levels - factor->term->count;
-    *place = k * factor->n_levels + (column == CR_GAP ? 0 : (size_t)column - factor->term->first + skipped);
+    *place = k * factor->n_levels +
+             (column == CR_GAP ? 0 : (size_t)column - factor->term->first + skipped);
     return !isnan(cr_at(entry->values, row));
 }
 

@@ -2,7 +2,7 @@
 
 #include "math/special.h"
 
-cr_column_prior cr_column_prior_of(const cr_sample *classes, size_t count) {
+cr_column_prior cr_column_prior_of(const cr_class_sample *classes, size_t count) {
     cr_dd mean = {0};
     double rows = 0, within = 0, between = 0, spent = 0;
     for (size_t k = 0; k < count; k++) {
@@ -19,7 +19,7 @@ cr_column_prior cr_column_prior_of(const cr_sample *classes, size_t count) {
     return (cr_column_prior){mean, (within + (within + between) / rows) / (rows - spent + 1)};
 }
 
-cr_shrunk cr_shrink(const cr_sample *sample, const cr_column_prior *prior) {
+cr_shrunk cr_shrink(const cr_class_sample *sample, const cr_column_prior *prior) {
     cr_dd gap = cr_dd_sub(sample->mean, prior->mean);
     double share = sample->rows / (sample->rows + CR_PRIOR_ROWS);
     return (cr_shrunk){cr_dd_add(prior->mean, cr_dd_mul(gap, cr_dd_of(share))).hi,

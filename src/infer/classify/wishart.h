@@ -8,14 +8,15 @@
 #include "kernels/logistic.h"
 
 #define CR_PRIOR_ROWS 0.01
-#define CR_PRIOR_COUNT 1.0 /* Of each class, and each level of a factor, in its Dirichlet prior. */
+#define CR_PRIOR_COUNT 1.0 /* Of each class, and each level of a factor, in its Dirichlet prior.   \
+                            */
 
 /* One column in one class. */
 typedef struct {
     double rows;
     cr_dd mean;
     double scatter;
-} cr_sample;
+} cr_class_sample;
 
 typedef struct {
     cr_dd mean;      /* Of all the rows. */
@@ -23,7 +24,7 @@ typedef struct {
                         zero only for a constant column. */
 } cr_column_prior;
 
-cr_column_prior cr_column_prior_of(const cr_sample *classes, size_t count);
+cr_column_prior cr_column_prior_of(const cr_class_sample *classes, size_t count);
 
 /* The class's posterior mean, and what its distance from the prior's adds to the scatter: the
  * product of two columns' `pull`. */
@@ -31,7 +32,7 @@ typedef struct {
     double mean, pull;
 } cr_shrunk;
 
-cr_shrunk cr_shrink(const cr_sample *sample, const cr_column_prior *prior);
+cr_shrunk cr_shrink(const cr_class_sample *sample, const cr_column_prior *prior);
 
 typedef struct {
     double columns;

@@ -40,9 +40,9 @@ static void set_downdate(cr_subject *self, double level, const cr_subject *previ
     }
 }
 
-static cr_probe probe_of(const cr_moments *moments, size_t column) {
+static cr_residual_probe probe_of(const cr_moments *moments, size_t column) {
     double scale = cr_column_scale(moments, column, true);
-    return (cr_probe){moments->mean[column].hi, scale > 0 ? 1 / scale : 0};
+    return (cr_residual_probe){moments->mean[column].hi, scale > 0 ? 1 / scale : 0};
 }
 
 credo_status cr_subject_create(const cr_posterior *posterior, const cr_moments *moments,
@@ -56,7 +56,7 @@ credo_status cr_subject_create(const cr_posterior *posterior, const cr_moments *
                         .leave_out = leave_out,
                         .approximate = leave_out && !posterior->methods->conditional,
                         .rank = (double)(layout->intercept + layout->p - posterior->aliases.count),
-                        .probes = CR_NEW(arena, cr_probe, layout->n_dense + 2),
+                        .probes = CR_NEW(arena, cr_residual_probe, layout->n_dense + 2),
                         .n_probes = layout->n_dense + 2};
     if (!out->probes) return cr_no_memory(err);
     if (leave_out && posterior->methods->conditional)

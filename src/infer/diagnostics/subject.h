@@ -9,7 +9,7 @@
  * not vary. */
 typedef struct {
     double centre, factor;
-} cr_probe;
+} cr_residual_probe;
 
 typedef struct {
     const cr_layout *layout;
@@ -24,7 +24,7 @@ typedef struct {
     double rank;      /* The coefficients that were fitted. */
     cr_downdate downdate;
     /* The layout's dense columns, the fitted value, then the response. */
-    cr_probe *probes;
+    cr_residual_probe *probes;
     size_t n_probes;
 } cr_subject;
 

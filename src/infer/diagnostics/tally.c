@@ -77,7 +77,7 @@ void cr_residual_tally_drain(const cr_subject *subject, cr_residual_tally *total
 }
 
 /* A standardised column has mean 0 and variance 1, but for the rounding of its centre. */
-static bool is_standardised(cr_probe probe, const cr_power_sums *sums, double rows) {
+static bool is_standardised(cr_residual_probe probe, const cr_power_sums *sums, double rows) {
     double mean = sums->weight[1] / rows, variance = sums->weight[2] / rows - mean * mean;
     double allowed = AGREEMENT + DBL_EPSILON * fabs(probe.centre) * probe.factor;
     return probe.factor == 0 || (fabs(mean) <= allowed && fabs(variance - 1) <= allowed);
@@ -87,7 +87,7 @@ static bool is_standardised(cr_probe probe, const cr_power_sums *sums, double ro
 static bool has_fitted_residuals(const cr_subject *subject, const cr_residual_tally *tally) {
     const cr_moments *m = subject->moments;
     const double *slopes = subject->posterior.curve.slopes;
-    cr_probe probe = subject->probes[subject->n_probes - 1];
+    cr_residual_probe probe = subject->probes[subject->n_probes - 1];
     double scatter = cr_moment(m, m->p, m->p, true).hi, expected = scatter, size = sqrt(scatter);
     for (size_t j = 0; j < m->p; j++) {
         expected -= slopes[j] * cr_moment(m, m->p, j, true).hi;

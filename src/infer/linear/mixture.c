@@ -5,13 +5,13 @@
 #include <string.h>
 
 /* By rejection, under an envelope that is constant across each node's cell. */
-static cr_node draw_node(const cr_mixture *m, cr_random *random) {
+static cr_grid_node draw_node(const cr_mixture *m, cr_random *random) {
     if (m->n_nodes == 1) return m->mode;
     for (;;) {
         double target = cr_random_uniform(random) * m->nodes[m->n_nodes - 1].envelope, below = 0;
-        const cr_node *cell = m->nodes;
+        const cr_grid_node *cell = m->nodes;
         while (cell->envelope < target) below = cell++->envelope;
-        cr_node node =
+        cr_grid_node node =
             cr_mixture_node(m, cell->place + (cr_random_uniform(random) - 0.5) * m->step);
         if (target - below <= node.weight) return node;
     }
@@ -22,7 +22,7 @@ static void draw(const cr_posterior *posterior, cr_random *random, double *scrat
     const cr_mixture *m = posterior->detail;
     const cr_spectrum *s = &m->spectrum;
     size_t p = s->p;
-    cr_node node = draw_node(m, random);
+    cr_grid_node node = draw_node(m, random);
     double stretch = isinf(m->df) ? 1 : sqrt(m->df / 2 / cr_random_gamma(random, m->df / 2));
     *noise_sd = stretch * sqrt(node.noise);
     *level = s->origin[p + 1];
@@ -39,7 +39,7 @@ static void draw(const cr_posterior *posterior, cr_random *random, double *scrat
 }
 
 static void use_one_node(cr_mixture *m, double penalty, double noise, double prior_variance) {
-    m->mode = (cr_node){
+    m->mode = (cr_grid_node){
         .penalty = penalty, .noise = noise, .prior_variance = prior_variance, .weight = 1};
     m->nodes = &m->mode;
     m->n_nodes = 1;

@@ -32,15 +32,15 @@ typedef struct {
     double weight;
     double place;    /* On the grid. */
     double envelope; /* The running sum of bounds on the weight across each node's cell. */
-} cr_node;
+} cr_grid_node;
 
 typedef struct {
     cr_spectrum spectrum;
     cr_scaling scaling;
     cr_mixture_prior prior;
     double df; /* Of each component. */
-    cr_node mode;
-    cr_node *nodes;
+    cr_grid_node mode;
+    cr_grid_node *nodes;
     size_t n_nodes;
     double low, high, step; /* The grid stretches outside [low, high]. */
     double log_total;       /* Of the density's integral. */
@@ -50,7 +50,7 @@ typedef struct {
 credo_status cr_mixture_integrate(cr_mixture *mixture, cr_arena *arena, credo_error *err);
 
 /* The component at any place on the grid, with the weight that a node there would have. */
-cr_node cr_mixture_node(const cr_mixture *mixture, double place);
+cr_grid_node cr_mixture_node(const cr_mixture *mixture, double place);
 
 /* The t with the mixture's mean and variance. */
 credo_status cr_mixture_curve(const cr_mixture *mixture, cr_arena *arena, cr_posterior *out,
@@ -60,12 +60,12 @@ void cr_mixture_estimates(const cr_posterior *posterior, double level, cr_estima
                           cr_estimate *noise_sd);
 cr_estimate cr_mixture_noise(const cr_mixture *mixture, double tail);
 
-static inline double cr_node_mean(const cr_spectrum *s, const cr_node *node, size_t k) {
+static inline double cr_node_mean(const cr_spectrum *s, const cr_grid_node *node, size_t k) {
     if (k >= s->informed) return 0;
     return s->projection[k] * sqrt(s->precision[k]) / (s->precision[k] + node->penalty);
 }
 
-static inline double cr_node_variance(const cr_spectrum *s, const cr_node *node, size_t k) {
+static inline double cr_node_variance(const cr_spectrum *s, const cr_grid_node *node, size_t k) {
     if (k < s->informed) return node->noise / (s->precision[k] + node->penalty);
     return k < s->shrunk ? node->prior_variance : node->noise;
 }

@@ -7,7 +7,7 @@
 
 /* The components to average, and what turns their moments into the squared scales of one t. */
 typedef struct {
-    const cr_node *nodes;
+    const cr_grid_node *nodes;
     size_t count;
     double df;
     double within, between; /* Multiply the components' variances, and that of their means. */
@@ -17,7 +17,7 @@ typedef struct {
  * the t whose noise has the same product of mean variance and mean precision. Where the variance
  * is infinite or nearly so, matching it would say little of the intervals, so the most probable
  * component stands in. */
-static blend blend_tied(const cr_mixture *m, cr_node *mode) {
+static blend blend_tied(const cr_mixture *m, cr_grid_node *mode) {
     const cr_spectrum *s = &m->spectrum;
     double variance = 0, excess = 0, df = s->df;
     for (size_t i = 0; i < m->n_nodes; i++) variance += m->nodes[i].weight * m->nodes[i].noise;
@@ -35,7 +35,7 @@ static blend blend_tied(const cr_mixture *m, cr_node *mode) {
     return (blend){mode, 1, fmin(fmax(df, least), 2.5), 1, 0};
 }
 
-static blend choose_blend(const cr_mixture *m, cr_node *mode) {
+static blend choose_blend(const cr_mixture *m, cr_grid_node *mode) {
     if (m->scaling.role == CR_NOISE_TIED && m->n_nodes > 1) return blend_tied(m, mode);
     return (blend){m->nodes, m->n_nodes, m->df, 1, fmax(0, 1 - 2 / m->df)};
 }
@@ -54,20 +54,20 @@ static credo_status average(const cr_spectrum *s, const blend *b, cr_arena *scra
     *out = (moments){cr_arena_copy(scratch, s->origin, width, sizeof(double)),
                      CR_NEW(scratch, double, s->count), CR_NEW(scratch, double, r *width)};
     if (scratch->failed) return cr_no_memory(err);
-    const cr_node *end = b->nodes + b->count;
+    const cr_grid_node *end = b->nodes + b->count;
     for (size_t k = 0; k < s->count; k++) {
         double variance = 0;
-        for (const cr_node *node = b->nodes; node < end; node++)
+        for (const cr_grid_node *node = b->nodes; node < end; node++)
             variance += node->weight * cr_node_variance(s, node, k);
         out->scales[k] = sqrt(b->within * variance);
     }
     for (size_t k = 0; k < r; k++) {
-        for (const cr_node *node = b->nodes; node < end; node++)
+        for (const cr_grid_node *node = b->nodes; node < end; node++)
             means[k] += node->weight * cr_node_mean(s, node, k);
         cr_add_multiple(width, means[k], s->directions + k * width, out->mean);
         triangle[k * r + k] = out->scales[k];
     }
-    for (const cr_node *node = b->nodes; node < end; node++) {
+    for (const cr_grid_node *node = b->nodes; node < end; node++) {
         double factor = sqrt(b->between * node->weight);
         for (size_t k = 0; k < r; k++) gap[k] = factor * (cr_node_mean(s, node, k) - means[k]);
         cr_update_triangle(r, triangle, gap);
@@ -134,7 +134,7 @@ static credo_status fill_curve(const cr_spectrum *s, const blend *b, cr_arena *s
 credo_status cr_mixture_curve(const cr_mixture *m, cr_arena *arena, cr_posterior *out,
                               credo_error *err) {
     size_t p = m->spectrum.p;
-    cr_node mode;
+    cr_grid_node mode;
     blend b = choose_blend(m, &mode);
     out->df = b.df;
     out->noise_scale2 = 0;

@@ -28,14 +28,14 @@ static double place_of(const cr_mixture *m, double x) {
     return place;
 }
 
-static cr_node node_at(const cr_mixture *m, double x) {
+static cr_grid_node node_at(const cr_mixture *m, double x) {
     double t = exp(x), noise = cr_scaling_noise(&m->scaling, t);
-    return (cr_node){.penalty = 1 / t, .noise = noise, .prior_variance = noise * t};
+    return (cr_grid_node){.penalty = 1 / t, .noise = noise, .prior_variance = noise * t};
 }
 
-cr_node cr_mixture_node(const cr_mixture *m, double place) {
+cr_grid_node cr_mixture_node(const cr_mixture *m, double place) {
     cr_peak point = stretch(m, place);
-    cr_node node = node_at(m, point.x);
+    cr_grid_node node = node_at(m, point.x);
     node.place = place;
     node.weight = m->step * exp(point.value - m->log_total);
     return node;
@@ -77,7 +77,7 @@ static bool cover(cr_mixture *m, const cr_peaks *peaks, double *places) {
 }
 
 static void weigh(cr_mixture *m, const double *places, double highest) {
-    cr_node *nodes = m->nodes;
+    cr_grid_node *nodes = m->nodes;
     double total = 0, envelope = 0;
     m->log_total = highest;
     for (size_t i = 0; i < m->n_nodes; i++) {
@@ -114,7 +114,7 @@ credo_status cr_mixture_integrate(cr_mixture *m, cr_arena *arena, credo_error *e
 
     double places[CR_MOST_NODES];
     while (!cover(m, &peaks, places)) m->step *= 1.25;
-    m->nodes = CR_NEW(arena, cr_node, m->n_nodes);
+    m->nodes = CR_NEW(arena, cr_grid_node, m->n_nodes);
     if (!m->nodes) return cr_no_memory(err);
     weigh(m, places, peaks.best.value);
     return CREDO_OK;

@@ -16,9 +16,10 @@ static double free_excess(double log_sd, const void *context) {
     const noise_end *end = context;
     const cr_mixture *m = end->mixture;
     double shape = m->df / 2, precision = exp(-2 * log_sd), sum = 0;
-    for (const cr_node *cell = m->nodes; cell < m->nodes + m->n_nodes; cell++) {
+    for (const cr_grid_node *cell = m->nodes; cell < m->nodes + m->n_nodes; cell++) {
         for (int i = 0; i < end->parts && cell->weight > 1e-12 * end->tail; i++) {
-            cr_node node = i ? cr_mixture_node(m, cell->place + m->step * i / end->parts) : *cell;
+            cr_grid_node node =
+                i ? cr_mixture_node(m, cell->place + m->step * i / end->parts) : *cell;
             double x = shape * node.noise * precision;
             sum += node.weight *
                    (end->sign > 0 ? cr_gamma_survival(shape, x) : cr_gamma_cdf(shape, x));
@@ -32,7 +33,7 @@ static double free_excess(double log_sd, const void *context) {
 static int parts_needed(const noise_end *end, double log_sd) {
     const cr_mixture *m = end->mixture;
     double spread = 1 / sqrt(m->df / 2 + 2), most = 1;
-    for (const cr_node *node = m->nodes; node + 1 < m->nodes + m->n_nodes; node++) {
+    for (const cr_grid_node *node = m->nodes; node + 1 < m->nodes + m->n_nodes; node++) {
         double here = log(node[0].noise) - 2 * log_sd, next = log(node[1].noise) - 2 * log_sd;
         bool near = here > -3 * spread && next < 3 * spread && node->weight > 1e-6 * end->tail;
         if (near) most = fmax(most, (here - next) / spread);

@@ -17,7 +17,7 @@ enum { N_PRIORS = CR_COUNT(PRIORS) }; // NOLINT(bugprone-sizeof-expression): it 
 
 typedef struct {
     const cr_prior_kind *kind;
-    double values[CR_MOST_PARAMETERS];
+    double values[CR_MOST_PRIOR_PARAMETERS];
 } choice;
 
 static credo_status read_spec(const char *text, cr_arena *scratch, choice *out, credo_error *err) {

@@ -6,11 +6,11 @@
 #include "base/error.h"
 #include "infer/linear/posterior.h"
 
-enum { CR_MOST_PARAMETERS = 4 };
+enum { CR_MOST_PRIOR_PARAMETERS = 4 };
 
 typedef struct {
     const char *name;
-    const char *parameters[CR_MOST_PARAMETERS + 1]; /* All but "mean" must be positive. */
+    const char *parameters[CR_MOST_PRIOR_PARAMETERS + 1]; /* All but "mean" must be positive. */
     bool takes_coef, takes_noise_sd, takes_shrink_intercept;
     /* Any further refusals; may be NULL. `values` follow `parameters`, with NaN if left out. */
     credo_status (*check)(const credo_prior *prior, const double *values, credo_error *err);

@@ -53,8 +53,8 @@ static void find_map(cr_rate_arm *arm) {
         arm->map = (a - 1) / ((a - 1) + (b - 1));
 }
 
-static void draw(const cr_mixture *mixture, cr_density *out) {
-    cr_distribution logit = cr_mixture_logit(mixture);
+static void draw(const cr_rate_mixture *mixture, cr_density *out) {
+    cr_distribution logit = cr_rate_mixture_logit(mixture);
     cr_draw_density(&logit, true, out);
 }
 
@@ -64,28 +64,30 @@ static credo_status describe(const job *work, size_t place, cr_beta *betas, cred
     cr_rate_arm *arm = &work->answer->arms[index];
     bool is_new = !repeats_previous(work->order, place);
     if (is_new || arm->density) {
-        cr_mixture mixture = cr_mixture_after(work->prior->fine, question->arms[index], betas);
-        cr_blend_part beta = cr_mixture_as_beta(&mixture);
+        cr_rate_mixture mixture =
+            cr_rate_mixture_after(work->prior->fine, question->arms[index], betas);
+        cr_blend_part beta = cr_rate_mixture_as_beta(&mixture);
         arm->alpha = beta.a;
         arm->beta = beta.b;
-        arm->rate = cr_mixture_spread(&mixture, question->tail);
+        arm->rate = cr_rate_mixture_spread(&mixture, question->tail);
         find_map(arm);
         if (arm->density) draw(&mixture, arm->density);
     }
     bool forecast = is_new && question->next > 0;
     if (!forecast && !arm->contrast) return CREDO_OK;
-    cr_blend coarse = work->prior->coarse;
-    cr_mixture mixture = cr_mixture_after(coarse, question->arms[index], betas);
+    cr_beta_blend coarse = work->prior->coarse;
+    cr_rate_mixture mixture = cr_rate_mixture_after(coarse, question->arms[index], betas);
     if (forecast) cr_forecast_mixture(&mixture, question, &arm->forecast);
     if (!arm->contrast) return CREDO_OK;
-    cr_mixture first = cr_mixture_after(coarse, question->arms[0], betas + coarse.count);
+    cr_rate_mixture first = cr_rate_mixture_after(coarse, question->arms[0], betas + coarse.count);
     return cr_contrast_mixtures(&mixture, &first, question->tail, arm->contrast, err);
 }
 
 static credo_status rank(const job *work, size_t part, cr_beta *betas, credo_error *err) {
     size_t count = work->question->count;
-    cr_blend coarse = work->prior->coarse, one = {&coarse.parts[part], 1};
-    for (size_t i = 0; i < count; i++) cr_mixture_after(one, work->question->arms[i], &betas[i]);
+    cr_beta_blend coarse = work->prior->coarse, one = {&coarse.parts[part], 1};
+    for (size_t i = 0; i < count; i++)
+        cr_rate_mixture_after(one, work->question->arms[i], &betas[i]);
     return cr_find_best(betas, count, cr_blend_tolerance(coarse), work->p_best + part * count,
                         work->losses + part * count, err);
 }
@@ -158,8 +160,8 @@ credo_status cr_describe_arms(const cr_shared_prior *prior, const cr_rate_questi
                            workers, err));
     gather(&work);
 
-    cr_mixture unseen = cr_mixture_after(prior->fine, (credo_arm){0}, work.betas);
-    if (answer->new_arm) *answer->new_arm = cr_mixture_spread(&unseen, question->tail);
+    cr_rate_mixture unseen = cr_rate_mixture_after(prior->fine, (credo_arm){0}, work.betas);
+    if (answer->new_arm) *answer->new_arm = cr_rate_mixture_spread(&unseen, question->tail);
     if (answer->density) draw(&unseen, answer->density);
     return CREDO_OK;
 }

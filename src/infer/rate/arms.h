@@ -5,8 +5,8 @@
 #include "infer/rate/mixture.h"
 
 typedef struct {
-    cr_blend fine;   /* For each arm's own posterior. */
-    cr_blend coarse; /* The same in fewer parts, for what takes quadrature. */
+    cr_beta_blend fine;   /* For each arm's own posterior. */
+    cr_beta_blend coarse; /* The same in fewer parts, for what takes quadrature. */
 } cr_shared_prior;
 
 credo_status cr_describe_arms(const cr_shared_prior *prior, const cr_rate_question *question,

@@ -15,7 +15,7 @@ static credo_status solve(double a, double b, const cr_rate_question *question, 
     for (size_t i = 0; i < question->count; i++)
         answer->log_occam += cr_beta_log_occam(a, b, question->arms[i]);
     answer->log_occam_same = cr_beta_log_occam(a, b, cr_rate_total(question));
-    cr_blend prior = {&(cr_blend_part){a, b, 1}, 1};
+    cr_beta_blend prior = {&(cr_blend_part){a, b, 1}, 1};
     return cr_describe_arms(&(cr_shared_prior){prior, prior}, question, arena, answer, err);
 }
 

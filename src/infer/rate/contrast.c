@@ -8,13 +8,13 @@
 #include <math.h>
 
 typedef struct {
-    const cr_mixture *arm, *first;
+    const cr_rate_mixture *arm, *first;
     cr_pair_cdf *cdf;
 } pairing;
 
 static double pair_tail(const void *context, double x, int side, double least) {
     const pairing *pair = context;
-    cr_blend prior = pair->arm->prior;
+    cr_beta_blend prior = pair->arm->prior;
     cr_accuracy accuracy = {cr_blend_tolerance(prior), least};
     double sum = 0;
     for (size_t k = 0; k < prior.count; k++) {
@@ -52,7 +52,7 @@ static moments lift_moments(const cr_beta *arm, const cr_beta *first) {
 }
 
 static cr_spread mix_moments(const pairing *pair, part_moments *of) {
-    cr_blend prior = pair->arm->prior;
+    cr_beta_blend prior = pair->arm->prior;
     double mean = 0, variance = 0;
     for (size_t k = 0; k < prior.count; k++)
         mean += prior.parts[k].weight * of(&pair->arm->betas[k], &pair->first->betas[k]).mean;
@@ -69,7 +69,7 @@ static cr_distribution distribution_of(const pairing *pair, cr_spread like) {
 }
 
 static credo_status find_signs(const pairing *pair, cr_contrast *out, credo_error *err) {
-    cr_blend prior = pair->arm->prior;
+    cr_beta_blend prior = pair->arm->prior;
     out->p_positive = out->p_negative = 0;
     for (size_t k = 0; k < prior.count; k++) {
         cr_beta both[] = {pair->arm->betas[k], pair->first->betas[k]};
@@ -81,8 +81,8 @@ static credo_status find_signs(const pairing *pair, cr_contrast *out, credo_erro
     return CREDO_OK;
 }
 
-credo_status cr_contrast_mixtures(const cr_mixture *arm, const cr_mixture *first, double tail,
-                                  cr_contrast *out, credo_error *err) {
+credo_status cr_contrast_mixtures(const cr_rate_mixture *arm, const cr_rate_mixture *first,
+                                  double tail, cr_contrast *out, credo_error *err) {
     pairing by_difference = {arm, first, cr_difference_cdf};
     out->difference = mix_moments(&by_difference, difference_moments);
     cr_distribution difference = distribution_of(&by_difference, out->difference);

@@ -12,13 +12,13 @@ struct outlook {
     /* The probability that the rate is on that side of `threshold`. */
     double (*beyond)(const outlook *self, const cr_beta *threshold, int side);
     const cr_rate_question *question;
-    const cr_mixture *mixture;
+    const cr_rate_mixture *mixture;
     const double *values, *weights;
     size_t n_values;
 };
 
 /* The mass at or below k, or the mass above it. */
-static double tail_at(const outlook *view, const cr_forecast *forecast, double k, int side) {
+static double tail_at(const outlook *view, const cr_rate_forecast *forecast, double k, int side) {
     double n = view->question->next, sum = 0;
     if (!forecast->probabilities) {
         cr_beta threshold;
@@ -32,7 +32,7 @@ static double tail_at(const outlook *view, const cr_forecast *forecast, double k
 
 /* The least count whose distribution function reaches that end of the interval, allowing for
  * rounding where it does so exactly. Chebyshev's inequality gives the first bracket. */
-static double interval_end(const outlook *view, const cr_forecast *forecast, int side) {
+static double interval_end(const outlook *view, const cr_rate_forecast *forecast, int side) {
     double tail = view->question->tail, reach = forecast->count.sd / sqrt(tail) + 1;
     double low = fmax(floor(forecast->count.mean - reach), 0);
     double high = fmin(ceil(forecast->count.mean + reach), view->question->next);
@@ -47,7 +47,7 @@ static double interval_end(const outlook *view, const cr_forecast *forecast, int
 }
 
 static void summarise(const outlook *view, double mean, double variance, double trial_variance,
-                      cr_forecast *out) {
+                      cr_rate_forecast *out) {
     double n = view->question->next;
     out->count.mean = n * mean;
     out->count.sd = sqrt(n * trial_variance + n * (n - 1) * variance);
@@ -61,7 +61,7 @@ static double log_binomial_peak(double k, double n) {
 }
 
 static double mixture_beyond(const outlook *self, const cr_beta *threshold, int side) {
-    cr_blend prior = self->mixture->prior;
+    cr_beta_blend prior = self->mixture->prior;
     cr_accuracy accuracy = {cr_blend_tolerance(prior), self->question->tail};
     double sum = 0;
     for (size_t k = 0; k < prior.count; k++) {
@@ -88,8 +88,8 @@ static void add_beta_binomial(const cr_beta *beta, double weight, size_t n, doub
         out[k - 1] += p *= k * (b + (n - k)) / ((n - k + 1) * (a + (k - 1)));
 }
 
-void cr_forecast_mixture(const cr_mixture *mixture, const cr_rate_question *question,
-                         cr_forecast *out) {
+void cr_forecast_mixture(const cr_rate_mixture *mixture, const cr_rate_question *question,
+                         cr_rate_forecast *out) {
     for (size_t k = 0; out->probabilities && k < mixture->prior.count; k++)
         add_beta_binomial(&mixture->betas[k], mixture->prior.parts[k].weight,
                           (size_t)question->next, out->probabilities);

@@ -5,8 +5,8 @@
 #include "infer/rate/mixture.h"
 
 /* A mixture of beta-binomials. */
-void cr_forecast_mixture(const cr_mixture *mixture, const cr_rate_question *question,
-                         cr_forecast *out);
+void cr_forecast_mixture(const cr_rate_mixture *mixture, const cr_rate_question *question,
+                         cr_rate_forecast *out);
 
 /* A mixture of binomials, for an arm whose `rate` and `posterior` are known. */
 void cr_forecast_grid(const double *values, size_t count, const cr_rate_question *question,

@@ -13,8 +13,8 @@ double cr_mean_gap(const cr_beta *beta, const cr_beta *other) {
     return cross.hi / (beta->a + beta->b) / (other->a + other->b);
 }
 
-cr_mixture cr_mixture_after(cr_blend prior, credo_arm arm, cr_beta *betas) {
-    cr_mixture mixture = {.prior = prior, .betas = betas};
+cr_rate_mixture cr_rate_mixture_after(cr_beta_blend prior, credo_arm arm, cr_beta *betas) {
+    cr_rate_mixture mixture = {.prior = prior, .betas = betas};
     for (size_t k = 0; k < prior.count; k++) {
         cr_blend_part part = prior.parts[k];
         double a = part.a + arm.successes, b = part.b + (arm.trials - arm.successes);
@@ -29,7 +29,7 @@ cr_mixture cr_mixture_after(cr_blend prior, credo_arm arm, cr_beta *betas) {
     return mixture;
 }
 
-cr_blend_part cr_mixture_as_beta(const cr_mixture *mixture) {
+cr_blend_part cr_rate_mixture_as_beta(const cr_rate_mixture *mixture) {
     if (mixture->prior.count == 1) return (cr_blend_part){mixture->betas->a, mixture->betas->b, 1};
     double total = mixture->mean * mixture->complement / mixture->variance - 1;
     return (cr_blend_part){total * mixture->mean, total * mixture->complement, 1};
@@ -37,7 +37,7 @@ cr_blend_part cr_mixture_as_beta(const cr_mixture *mixture) {
 
 static double logit_tail(const void *context, double logit, int side, double least) {
     (void)least;
-    const cr_mixture *mixture = context;
+    const cr_rate_mixture *mixture = context;
     cr_unit at = cr_unit_at(logit);
     double sum = 0;
     for (size_t k = 0; k < mixture->prior.count; k++) {
@@ -47,8 +47,8 @@ static double logit_tail(const void *context, double logit, int side, double lea
     return sum;
 }
 
-cr_distribution cr_mixture_logit(const cr_mixture *mixture) {
-    cr_blend_part like = cr_mixture_as_beta(mixture);
+cr_distribution cr_rate_mixture_logit(const cr_rate_mixture *mixture) {
+    cr_blend_part like = cr_rate_mixture_as_beta(mixture);
     return (cr_distribution){.tail = logit_tail,
                              .context = mixture,
                              .centre = cr_digamma(like.a) - cr_digamma(like.b),
@@ -56,8 +56,8 @@ cr_distribution cr_mixture_logit(const cr_mixture *mixture) {
                              .tolerance = mixture->prior.count == 1 ? 1e-9 : 1e-4};
 }
 
-cr_spread cr_mixture_spread(const cr_mixture *mixture, double tail) {
-    cr_distribution logit = cr_mixture_logit(mixture);
+cr_spread cr_rate_mixture_spread(const cr_rate_mixture *mixture, double tail) {
+    cr_distribution logit = cr_rate_mixture_logit(mixture);
     return (cr_spread){mixture->mean, sqrt(mixture->variance),
                        cr_unit_at(cr_quantile(&logit, tail, CR_BELOW)).x,
                        cr_unit_at(cr_quantile(&logit, tail, CR_ABOVE)).x};

@@ -14,22 +14,22 @@ typedef struct {
 typedef struct {
     const cr_blend_part *parts;
     size_t count;
-} cr_blend;
+} cr_beta_blend;
 
 typedef struct {
-    cr_blend prior;
+    cr_beta_blend prior;
     const cr_beta *betas; /* One for each part. */
     double mean, complement, variance;
-} cr_mixture;
+} cr_rate_mixture;
 
 /* `betas` is room for one of each part, and must outlive the result. */
-cr_mixture cr_mixture_after(cr_blend prior, credo_arm arm, cr_beta *betas);
+cr_rate_mixture cr_rate_mixture_after(cr_beta_blend prior, credo_arm arm, cr_beta *betas);
 
 /* The Beta with the mixture's mean and variance: exactly its part, if it has only one. */
-cr_blend_part cr_mixture_as_beta(const cr_mixture *mixture);
+cr_blend_part cr_rate_mixture_as_beta(const cr_rate_mixture *mixture);
 
-cr_distribution cr_mixture_logit(const cr_mixture *mixture);
-cr_spread cr_mixture_spread(const cr_mixture *mixture, double tail);
+cr_distribution cr_rate_mixture_logit(const cr_rate_mixture *mixture);
+cr_spread cr_rate_mixture_spread(const cr_rate_mixture *mixture, double tail);
 
 /* The log evidence for the arm under Beta(a, b), less its largest log likelihood. */
 double cr_beta_log_occam(double a, double b, credo_arm arm);

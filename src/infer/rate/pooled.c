@@ -156,7 +156,7 @@ static double record_row(double log_k, const void *context) {
 }
 
 static credo_status sum_surface(const surface *on, peak top, cr_arena *arena, walk *rows,
-                                cr_blend *out, credo_error *err) {
+                                cr_beta_blend *out, credo_error *err) {
     cr_buffer nodes = {0};
     walk_from(top, on->effort, record_row, &(recorder){on, &nodes}, rows);
     cr_blend_part *parts = cr_arena_copy(arena, nodes.data, nodes.size, 1);
@@ -173,7 +173,7 @@ static credo_status sum_surface(const surface *on, peak top, cr_arena *arena, wa
         parts[kept++] = parts[i];
     }
     for (size_t i = 0; i < kept; i++) parts[i].weight /= sum;
-    *out = (cr_blend){parts, kept};
+    *out = (cr_beta_blend){parts, kept};
     return CREDO_OK;
 }
 
@@ -192,14 +192,14 @@ static credo_status gauss_rule_of(const walk *steps, size_t wanted, cr_gauss_rul
 }
 
 static credo_status coarsen(const surface *on, peak top, const walk *rows, cr_arena *arena,
-                            cr_blend *out, credo_error *err) {
+                            cr_beta_blend *out, credo_error *err) {
     bool sharp = top.sd < 0.03; /* The Betas in question are then almost the same. */
     size_t wanted = sharp ? 2 : top.sd < 0.15 ? 4 : on->effort->rows;
     cr_gauss_rule down, across;
     CR_TRY(gauss_rule_of(rows, wanted, &down, err));
     cr_blend_part *parts = CR_NEW(arena, cr_blend_part, down.count * on->effort->columns);
     if (arena->failed) return cr_no_memory(err);
-    *out = (cr_blend){parts, 0};
+    *out = (cr_beta_blend){parts, 0};
     for (size_t i = 0; i < down.count; i++) {
         walk row;
         walk_row(on, down.nodes[i], &row);
@@ -212,7 +212,7 @@ static credo_status coarsen(const surface *on, peak top, const walk *rows, cr_ar
 }
 
 /* The Beta at the posterior means of m and of log k. */
-static void name_the_beta(cr_blend blend, cr_rate_answer *answer) {
+static void name_the_beta(cr_beta_blend blend, cr_rate_answer *answer) {
     double mean = 0, complement = 0, log_k = 0;
     for (const cr_blend_part *part = blend.parts; part < blend.parts + blend.count; part++) {
         double k = part->a + part->b;

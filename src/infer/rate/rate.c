@@ -34,7 +34,7 @@ static credo_status prepare(const cr_rate_question *question, cr_arena *arena,
         cr_rate_arm *arm = &answer->arms[i];
         arm->alpha = arm->beta = arm->map = arm->p_best = arm->expected_loss = NAN;
         arm->rate = unknown;
-        arm->forecast = (cr_forecast){unknown, listed ? probabilities + i * rows : NULL};
+        arm->forecast = (cr_rate_forecast){unknown, listed ? probabilities + i * rows : NULL};
         if (i && cr_rate_compares(question, answer))
             arm->contrast = cr_arena_copy(arena, &no_contrast, 1, sizeof no_contrast);
     }

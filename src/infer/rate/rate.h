@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     cr_spread count;
     double *probabilities; /* Of 0, 1, ... successes; NULL if there would be too many. */
-} cr_forecast;
+} cr_rate_forecast;
 
 /* An arm's rate less the first arm's, and that over the first arm's. */
 typedef struct {
@@ -50,7 +50,7 @@ typedef struct {
     const char *map_note; /* Why there is no MAP. */
     double p_best, expected_loss;
     cr_contrast *contrast; /* NULL for the first arm, and if arms are not compared. */
-    cr_forecast forecast;
+    cr_rate_forecast forecast;
     double *log_likelihood, *posterior; /* At each value of a discrete prior. */
     cr_density *density;                /* May be NULL. */
 } cr_rate_arm;

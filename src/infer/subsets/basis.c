@@ -27,40 +27,41 @@ cr_vectors cr_vectors_create(const cr_space *space, cr_arena *arena) {
     return all;
 }
 
-cr_basis cr_basis_create(const cr_vectors *all, cr_arena *arena) {
+cr_subset_basis cr_subset_basis_create(const cr_vectors *all, cr_arena *arena) {
     size_t capacity = all->space->fixed + all->space->room + 1;
-    return (cr_basis){.all = all,
-                      .capacity = capacity,
-                      .places = CR_NEW(arena, size_t, capacity),
-                      .idle = CR_NEW(arena, size_t, capacity),
-                      .q = CR_NEW(arena, double, capacity * all->stride),
-                      .r = CR_NEW(arena, double, capacity *capacity),
-                      .fitted = CR_NEW(arena, double, capacity),
-                      .residual = CR_NEW(arena, double, all->stride),
-                      .scratch = CR_NEW(arena, double, capacity)};
+    return (cr_subset_basis){.all = all,
+                             .capacity = capacity,
+                             .places = CR_NEW(arena, size_t, capacity),
+                             .idle = CR_NEW(arena, size_t, capacity),
+                             .q = CR_NEW(arena, double, capacity * all->stride),
+                             .r = CR_NEW(arena, double, capacity *capacity),
+                             .fitted = CR_NEW(arena, double, capacity),
+                             .residual = CR_NEW(arena, double, all->stride),
+                             .scratch = CR_NEW(arena, double, capacity)};
 }
 
-static double dot(const cr_basis *basis, const double *a, const double *b, size_t length) {
+static double dot(const cr_subset_basis *basis, const double *a, const double *b, size_t length) {
     double product;
     basis->all->kernels->project(a, 1, 0, b, length, &product);
     return product;
 }
 
 /* Takes `amount` of a row of Q out of the residual. */
-static void explain(cr_basis *basis, size_t row, double amount) {
+static void explain(cr_subset_basis *basis, size_t row, double amount) {
     size_t stride = basis->all->stride;
     basis->all->kernels->subtract(basis->q + row * stride, 1, 0, &amount, basis->residual, stride);
     basis->unexplained = dot(basis, basis->residual, basis->residual, stride);
 }
 
-void cr_basis_clear(cr_basis *basis) {
+void cr_subset_basis_clear(cr_subset_basis *basis) {
     basis->rank = basis->n_idle = 0;
     basis->unexplained = 1;
     memcpy(basis->residual, basis->all->vectors, basis->all->stride * sizeof(double));
 }
 
 /* Whether rounding explains what is `left` of a place whose column of R is `r`. */
-static bool is_combination(const cr_basis *basis, size_t place, const double *r, double left) {
+static bool is_combination(const cr_subset_basis *basis, size_t place, const double *r,
+                           double left) {
     if (left > CANCELLED) return false;
     const double *rounding = basis->all->space->rounding;
     double *slopes = memcpy(basis->scratch, r, basis->rank * sizeof *r), error = rounding[place];
@@ -73,7 +74,7 @@ static bool is_combination(const cr_basis *basis, size_t place, const double *r,
     return left <= error * error;
 }
 
-void cr_basis_add(cr_basis *basis, size_t place) {
+void cr_subset_basis_add(cr_subset_basis *basis, size_t place) {
     const cr_vectors *all = basis->all;
     size_t k = basis->rank, stride = all->stride;
     double *q = basis->q + k * stride, *r = basis->r + k * basis->capacity, left = 1;
@@ -105,7 +106,7 @@ static void rotate_pair(double *pair, double cosine, double sine) {
 }
 
 /* The later columns of R move left, and Givens rotations make it triangular again. */
-static void remove_column(cr_basis *basis, size_t index) {
+static void remove_column(cr_subset_basis *basis, size_t index) {
     size_t stride = basis->all->stride, capacity = basis->capacity, k = --basis->rank;
     for (size_t i = index; i < k; i++) {
         double *r = basis->r + i * capacity;
@@ -123,17 +124,18 @@ static void remove_column(cr_basis *basis, size_t index) {
     basis->work += (double)((k - index + 1) * (4 * stride + 16 * k));
 }
 
-void cr_basis_remove(cr_basis *basis, size_t top, size_t below) {
+void cr_subset_basis_remove(cr_subset_basis *basis, size_t top, size_t below) {
     for (size_t i = basis->rank; i-- > 0;)
         if (basis->places[i] > below && basis->places[i] <= top) remove_column(basis, i);
     /* An idle place may now add something. */
     size_t n_idle = basis->n_idle;
     basis->n_idle = 0;
     for (size_t i = 0; i < n_idle; i++)
-        if (basis->idle[i] <= below || basis->idle[i] > top) cr_basis_add(basis, basis->idle[i]);
+        if (basis->idle[i] <= below || basis->idle[i] > top)
+            cr_subset_basis_add(basis, basis->idle[i]);
 }
 
-double cr_basis_with(cr_basis *basis, size_t place) {
+double cr_subset_basis_with(cr_subset_basis *basis, size_t place) {
     const cr_vectors *all = basis->all;
     const double *x = all->vectors + place * all->stride;
     size_t k = basis->rank, length = all->lengths[place];
@@ -146,7 +148,7 @@ double cr_basis_with(cr_basis *basis, size_t place) {
 }
 
 /* With x a row of R^-1, the slope is x . fitted and its variance is proportional to |x|^2. */
-double cr_basis_without(cr_basis *basis, size_t place) {
+double cr_subset_basis_without(cr_subset_basis *basis, size_t place) {
     if (basis->n_idle) return NAN;
     size_t first = 0;
     while (basis->places[first] != place) first++;

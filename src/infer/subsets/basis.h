@@ -25,20 +25,20 @@ typedef struct {
     double *residual, unexplained;
     double *scratch;
     double work; /* Multiplications so far. */
-} cr_basis;
+} cr_subset_basis;
 
 /* Check `arena->failed` after either. */
 cr_vectors cr_vectors_create(const cr_space *space, cr_arena *arena);
-cr_basis cr_basis_create(const cr_vectors *all, cr_arena *arena);
+cr_subset_basis cr_subset_basis_create(const cr_vectors *all, cr_arena *arena);
 
-void cr_basis_clear(cr_basis *basis);
-void cr_basis_add(cr_basis *basis, size_t place);
+void cr_subset_basis_clear(cr_subset_basis *basis);
+void cr_subset_basis_add(cr_subset_basis *basis, size_t place);
 /* Removes the places (below, top]. */
-void cr_basis_remove(cr_basis *basis, size_t top, size_t below);
+void cr_subset_basis_remove(cr_subset_basis *basis, size_t top, size_t below);
 
 /* 1 - R^2 with one place more or one less, for a fraction of the cost of the change. NaN where
  * that would be inaccurate, or where the rank might not change by one. */
-double cr_basis_with(cr_basis *basis, size_t place);
-double cr_basis_without(cr_basis *basis, size_t place);
+double cr_subset_basis_with(cr_subset_basis *basis, size_t place);
+double cr_subset_basis_without(cr_subset_basis *basis, size_t place);
 
 #endif

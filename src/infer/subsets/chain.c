@@ -87,8 +87,8 @@ static double weigh_basis(cr_chain *chain) {
     return weigh(chain, chain->basis->unexplained, chain->basis->rank, chain->size);
 }
 
-static void add_places(cr_basis *basis, size_t top, size_t width) {
-    for (size_t j = 0; j < width; j++) cr_basis_add(basis, top - j);
+static void add_places(cr_subset_basis *basis, size_t top, size_t width) {
+    for (size_t j = 0; j < width; j++) cr_subset_basis_add(basis, top - j);
 }
 
 /* Terms leave before others enter, so that the basis never holds more than a model may. */
@@ -97,7 +97,7 @@ static void change(cr_chain *chain, const size_t *terms, size_t count) {
         const cr_free_term *term = &chain->space->terms[terms[i]];
         mark(chain, terms[i]);
         if (!cr_has(chain->model, terms[i]))
-            cr_basis_remove(chain->basis, term->top, term->top - term->width);
+            cr_subset_basis_remove(chain->basis, term->top, term->top - term->width);
     }
     for (size_t i = 0; i < count; i++) {
         const cr_free_term *term = &chain->space->terms[terms[i]];
@@ -112,10 +112,10 @@ static void arrive(cr_chain *chain, double log_weight) {
         cr_shortlist_offer(&chain->best, chain->model, log_weight, log_weight);
 }
 
-void cr_chain_resume(cr_chain *chain, cr_basis *basis) {
+void cr_chain_resume(cr_chain *chain, cr_subset_basis *basis) {
     const cr_space *space = chain->space;
     chain->basis = basis;
-    cr_basis_clear(basis);
+    cr_subset_basis_clear(basis);
     add_places(basis, space->p, space->fixed);
     for (size_t t = 0; t < space->n_terms; t++)
         if (cr_has(chain->model, t)) add_places(basis, space->terms[t].top, space->terms[t].width);
@@ -126,11 +126,11 @@ void cr_chain_resume(cr_chain *chain, cr_basis *basis) {
 static double try_change(cr_chain *chain, const size_t *terms, size_t count, double bar) {
     if (!may_change(chain, terms, count)) return -INFINITY;
     const cr_free_term *term = &chain->space->terms[terms[0]];
-    cr_basis *basis = chain->basis;
+    cr_subset_basis *basis = chain->basis;
     if (count == 1 && term->width == 1) {
         bool in = cr_has(chain->model, terms[0]);
         double unexplained =
-            in ? cr_basis_without(basis, term->top) : cr_basis_with(basis, term->top);
+            in ? cr_subset_basis_without(basis, term->top) : cr_subset_basis_with(basis, term->top);
         size_t step = in ? (size_t)-1 : 1;
         if (!isnan(unexplained)) {
             double gain = weigh(chain, unexplained, basis->rank + step, chain->size + step) -
@@ -196,7 +196,7 @@ void cr_chain_sweep(cr_chain *chain, size_t sweep) {
     for (size_t i = 0; i < chain->pairs.count; i++) pair_step(chain, &chain->pairs.items[i]);
 }
 
-void cr_chain_climb(cr_chain *chain, cr_basis *basis) {
+void cr_chain_climb(cr_chain *chain, cr_subset_basis *basis) {
     const cr_subset *best = chain->best.items;
     for (size_t i = 0; i < chain->best.count; i++)
         if (chain->best.items[i].key > best->key) best = &chain->best.items[i];

@@ -26,7 +26,7 @@ typedef struct {
     size_t size, width; /* Its free terms, and their columns. */
     size_t *dependants; /* By term: how many terms in the model need it. */
     double log_weight;
-    cr_basis *basis;
+    cr_subset_basis *basis;
     size_t *moved; /* Scratch. */
 
     double *inclusion; /* Each sweep adds each term's probability given the others. */
@@ -40,9 +40,9 @@ cr_chain cr_chain_create(const cr_space *space, cr_pairs pairs, uint64_t stream,
                          size_t n_best, cr_arena *arena);
 
 /* Fits the chain's model in `basis`, which it then uses until the next call. */
-void cr_chain_resume(cr_chain *chain, cr_basis *basis);
+void cr_chain_resume(cr_chain *chain, cr_subset_basis *basis);
 void cr_chain_sweep(cr_chain *chain, size_t sweep); /* Numbered from 0. */
 /* Moves uphill from the best model seen until no one term helps, which ends the chain. */
-void cr_chain_climb(cr_chain *chain, cr_basis *basis);
+void cr_chain_climb(cr_chain *chain, cr_subset_basis *basis);
 
 #endif

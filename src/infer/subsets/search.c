@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     const cr_space *space;
     runner runners[CR_CHAINS];
-    cr_basis bases[CR_CHAINS]; /* By worker. */
+    cr_subset_basis bases[CR_CHAINS]; /* By worker. */
     int workers;
     size_t sweeps, draws; /* For each chain in this round; both are powers of two. */
 } search;
@@ -43,7 +43,7 @@ static credo_status run_slice(void *context, int worker, uint64_t index,
     if (job->runners[index].swept == job->sweeps) return CREDO_OK;
     /* Copies, so that threads do not write to neighbouring memory. */
     runner own = job->runners[index];
-    cr_basis basis = job->bases[worker];
+    cr_subset_basis basis = job->bases[worker];
     size_t words = job->space->words, spacing = job->sweeps / job->draws;
     double work = 0, before = own.chain.evaluated;
     cr_chain_resume(&own.chain, &basis);
@@ -150,7 +150,7 @@ static void start_chains(search *job, const cr_vectors *vectors, size_t n_best, 
         job->runners[c].chain = cr_chain_create(space, pairs, (uint64_t)c, density, n_best, arena);
         job->runners[c].draws = CR_NEW(arena, uint64_t, ENOUGH_SWEEPS * space->words);
     }
-    for (int i = 0; i < job->workers; i++) job->bases[i] = cr_basis_create(vectors, arena);
+    for (int i = 0; i < job->workers; i++) job->bases[i] = cr_subset_basis_create(vectors, arena);
 }
 
 credo_status cr_search_subsets(const cr_space *space, cr_arena *arena, cr_findings *out,

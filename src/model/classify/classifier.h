@@ -23,7 +23,8 @@ typedef struct {
     /* To score each row as if the fit had not seen it: its class, among the group's, and weight. */
     const int32_t *own;
     const double *left_out;
-    double quantile; /* If not 0, a discriminative scorer adds `lower` and `upper` as two classes. */
+    double
+        quantile; /* If not 0, a discriminative scorer adds `lower` and `upper` as two classes. */
 } cr_slice;
 
 typedef struct {
@@ -34,11 +35,11 @@ typedef struct {
                             size_t *scratch, credo_error *err);
     /* A row that holds a gap or an infinity that it cannot use gets NaN. */
     void (*score)(const void *prepared, const cr_slice *slice);
-} cr_scorer;
+} cr_class_scorer;
 
 /* The first member of every classifier's fit. */
 typedef struct {
-    const cr_scorer *scorer;
+    const cr_class_scorer *scorer;
     cr_classes classes;
 } cr_classifier;
 

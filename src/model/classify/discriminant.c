@@ -24,14 +24,18 @@ static credo_status prepare(const cr_group *group, cr_arena *arena, const void *
     cr_t_density *densities = CR_NEW(arena, cr_t_density, normals->n_classes);
     if (arena->failed) return cr_no_memory(err);
     *self = (scoring){normals, NULL, distances, densities};
-    if (normals->shared) CR_TRY(cr_predictor_create(&normals->common, group->layout, true, arena, &self->common, err));
+    if (normals->shared)
+        CR_TRY(
+            cr_predictor_create(&normals->common, group->layout, true, arena, &self->common, err));
     for (size_t k = 0; k < normals->n_classes; k++) {
         const cr_normal_class *own = &normals->classes[k];
         densities[k] = cr_wishart_density(&own->posterior);
-        CR_TRY(cr_predictor_create(&own->distance, group->layout, !normals->shared, arena, &distances[k], err));
+        CR_TRY(cr_predictor_create(&own->distance, group->layout, !normals->shared, arena,
+                                   &distances[k], err));
     }
     *prepared = self;
-    *scratch = 3 * (size_t)CR_SLICE_ROWS + cr_predictor_scratch(normals->shared ? self->common : distances[0]);
+    *scratch = 3 * (size_t)CR_SLICE_ROWS +
+               cr_predictor_scratch(normals->shared ? self->common : distances[0]);
     return CREDO_OK;
 }
 
@@ -43,12 +47,14 @@ static void score(const void *prepared, const cr_slice *slice) {
     if (self->common) cr_predictor_run(self->common, slice->rows, scratch, linear, quadratic);
     for (size_t k = 0; k < self->normals->n_classes; k++) {
         double *scores = slice->scores + k * CR_SLICE_ROWS;
-        cr_predictor_run(self->distances[k], slice->rows, scratch, linear, self->common ? NULL : quadratic);
+        cr_predictor_run(self->distances[k], slice->rows, scratch, linear,
+                         self->common ? NULL : quadratic);
         for (size_t i = 0; i < rows; i++) {
             distance2[i] = fabs(linear[i] + quadratic[i]);
             scores[i] = slice->left_out ? distance2[i] : 0 * linear[i]; /* NaN if not finite. */
         }
-        if (!slice->left_out) slice->kernels->add_log_t(rows, distance2, &self->densities[k], scores);
+        if (!slice->left_out)
+            slice->kernels->add_log_t(rows, distance2, &self->densities[k], scores);
     }
     for (size_t i = 0; slice->left_out && i < rows; i++)
         cr_discriminant_leave_out(self->normals, (size_t)slice->own[i], slice->left_out[i],
@@ -58,7 +64,8 @@ static void score(const void *prepared, const cr_slice *slice) {
 static credo_status solve_moments(const cr_moments *moments, bool shared, cr_arena *arena,
                                   discriminant_fit *fit, credo_error *err) {
     cr_classes *classes = &fit->classifier.classes;
-    for (size_t k = 0; k < classes->count; k++) classes->weight += classes->weights[k] = moments[k].rows;
+    for (size_t k = 0; k < classes->count; k++)
+        classes->weight += classes->weights[k] = moments[k].rows;
     classes->mean_weight = moments->mean_weight;
     return cr_discriminant_solve(moments, classes->count, shared, arena, &fit->normals, err);
 }
@@ -66,7 +73,7 @@ static credo_status solve_moments(const cr_moments *moments, bool shared, cr_are
 static credo_status solve(const credo_model *model, cr_group *group, const credo_run *run,
                           cr_arena *arena, credo_error *err) {
     (void)run;
-    static const cr_scorer scorer = {true, prepare, score};
+    static const cr_class_scorer scorer = {true, prepare, score};
     discriminant_fit *fit = CR_NEW(arena, discriminant_fit, 1);
     if (!fit) return cr_no_memory(err);
     fit->classifier.scorer = &scorer;
@@ -75,7 +82,8 @@ static credo_status solve(const credo_model *model, cr_group *group, const credo
     cr_moments *moments;
     credo_status status = cr_class_moments(model->state, group->first_part, (size_t)group->n_parts,
                                            group->layout, &scratch, &moments, err);
-    if (status == CREDO_OK) status = solve_moments(moments, model->family == &cr_lda_family, arena, fit, err);
+    if (status == CREDO_OK)
+        status = solve_moments(moments, model->family == &cr_lda_family, arena, fit, err);
     if (status == CREDO_OK) group->fit = fit;
     cr_arena_free(&scratch);
     return status;
@@ -96,10 +104,13 @@ static credo_status describe(const credo_model *model, const cr_group *group, do
     return CREDO_OK;
 }
 
-#define DISCRIMINANT_FAMILY(word) \
-    { .id = (word), .name = (word), .kind = "classifier", .classes = true, .store = &cr_summary_store, \
-      .check_prior = cr_generative_check_prior, .solve = solve, .describe = describe, \
-      .prediction = &cr_classifier_prediction, .check = cr_classifier_check }
+#define DISCRIMINANT_FAMILY(word)                                                                  \
+    {                                                                                              \
+        .id = (word), .name = (word), .kind = "classifier", .classes = true,                       \
+        .store = &cr_summary_store, .check_prior = cr_generative_check_prior, .solve = solve,      \
+        .describe = describe, .prediction = &cr_classifier_prediction,                             \
+        .check = cr_classifier_check                                                               \
+    }
 
 const cr_family cr_lda_family = DISCRIMINANT_FAMILY("lda");
 const cr_family cr_qda_family = DISCRIMINANT_FAMILY("qda");

@@ -167,7 +167,7 @@ static credo_status list_classes(const cr_moments *spread, cr_arena *arena, cr_c
 static credo_status solve(const credo_model *model, cr_group *group, const credo_run *run,
                           cr_arena *arena, credo_error *err) {
     (void)run;
-    static const cr_scorer scorer = {false, prepare, score};
+    static const cr_class_scorer scorer = {false, prepare, score};
     logistic_fit *fit = CR_NEW(arena, logistic_fit, 1);
     if (!fit) return cr_no_memory(err);
     CR_TRY(solve_curve(model, group, (size_t)(group - model->groups), 0, arena, &fit->curve, err));

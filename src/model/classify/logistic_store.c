@@ -232,4 +232,4 @@ static credo_status unpack(const cr_design *design, const double *packed, size_t
     return status;
 }
 
-const cr_store cr_logistic_store = {learn, merge, occupancy, rows, pack, unpack, release};
+const cr_family_store cr_logistic_store = {learn, merge, occupancy, rows, pack, unpack, release};

@@ -29,7 +29,8 @@ static void discount(void *sums, double factor) { cr_marginals_discount(sums, fa
 static credo_status learn(credo_model *model, const credo_model *previous, credo_table *table,
                           double forget, const credo_run *run, cr_scan_totals *totals,
                           credo_error *err) {
-    static const cr_accumulator accumulator = {create, add, drain, discount, BATCH_ROWS, .optimistic = true, .keep_gaps = true};
+    static const cr_accumulator accumulator = {
+        create, add, drain, discount, BATCH_ROWS, .optimistic = true, .keep_gaps = true};
     return cr_accumulate(&accumulator, model, previous, table, forget, run, totals, err);
 }
 
@@ -52,7 +53,7 @@ static credo_status unpack(const cr_design *design, const double *packed, size_t
     return status;
 }
 
-static const cr_store STORE = {learn, merge, occupancy, rows, pack, unpack, release};
+static const cr_family_store STORE = {learn, merge, occupancy, rows, pack, unpack, release};
 
 typedef struct {
     cr_classifier classifier;
@@ -70,10 +71,12 @@ static credo_status prepare(const cr_group *group, cr_arena *arena, const void *
 static void score(const void *prepared, const cr_slice *slice) {
     const cr_naive *naive = prepared;
     for (size_t k = 0; k < naive->n_classes; k++)
-        cr_naive_score(naive, slice->kernels, slice->rows, k, slice->scratch, slice->scores + k * CR_SLICE_ROWS);
+        cr_naive_score(naive, slice->kernels, slice->rows, k, slice->scratch,
+                       slice->scores + k * CR_SLICE_ROWS);
     for (size_t row = 0; slice->left_out && row < slice->rows->rows; row++) {
         size_t own = (size_t)slice->own[row];
-        slice->scores[own * CR_SLICE_ROWS + row] = cr_naive_leave_out(naive, slice->rows, row, own, slice->left_out[row]);
+        slice->scores[own * CR_SLICE_ROWS + row] =
+            cr_naive_leave_out(naive, slice->rows, row, own, slice->left_out[row]);
     }
 }
 
@@ -90,14 +93,15 @@ static void weigh_classes(const cr_marginals *marginals, int32_t first, cr_class
 static credo_status solve(const credo_model *model, cr_group *group, const credo_run *run,
                           cr_arena *arena, credo_error *err) {
     (void)run;
-    static const cr_scorer scorer = {true, prepare, score};
+    static const cr_class_scorer scorer = {true, prepare, score};
     naive_fit *fit = CR_NEW(arena, naive_fit, 1);
     if (!fit) return cr_no_memory(err);
     cr_classes *classes = &fit->classifier.classes;
     fit->classifier.scorer = &scorer;
     CR_TRY(cr_generative_classes(model, group, arena, classes, err));
     weigh_classes(model->state, group->first_part, classes);
-    cr_naive_classes sums = {model->state, model->design, group->first_part, classes->count, classes->mean_weight};
+    cr_naive_classes sums = {model->state, model->design, group->first_part, classes->count,
+                             classes->mean_weight};
     CR_TRY(cr_naive_solve(&sums, group->layout, arena, &fit->naive, err));
     group->fit = fit;
     return CREDO_OK;
@@ -116,10 +120,14 @@ static void describe_factor(const credo_model *model, const naive_fit *fit,
     for (size_t level = 0; level < factor->n_levels; level++) {
         json_t *probabilities = cr_by_class(model);
         for (size_t k = 0; k < classes->count; k++)
-            cr_set_by_class(&probabilities, classes, k,
-                            cr_json_number(factor->counts[k * factor->n_levels + level] / factor->totals[k]));
-        const char *name = level < skipped ? term->baseline : fit->naive.layout->names[term->first + level - skipped];
-        cr_add_to_list(record, "levels", json_pack("{ss so}", "name", name, "probabilities", probabilities));
+            cr_set_by_class(
+                &probabilities, classes, k,
+                cr_json_number(factor->counts[k * factor->n_levels + level] / factor->totals[k]));
+        const char *name = level < skipped
+                               ? term->baseline
+                               : fit->naive.layout->names[term->first + level - skipped];
+        cr_add_to_list(record, "levels",
+                       json_pack("{ss so}", "name", name, "probabilities", probabilities));
     }
 }
 
@@ -130,8 +138,10 @@ static credo_status describe(const credo_model *model, const cr_group *group, do
     const cr_layout *layout = group->layout;
     cr_generative_describe(model, group, record);
     for (size_t i = 0; i < layout->n_dense; i++)
-        cr_describe_column(model, group, layout->dense[i], &fit->naive.columns[i].prior, i, column_of_class, record);
-    for (size_t i = 0; i < layout->n_sparse; i++) describe_factor(model, fit, &fit->naive.factors[i], record);
+        cr_describe_column(model, group, layout->dense[i], &fit->naive.columns[i].prior, i,
+                           column_of_class, record);
+    for (size_t i = 0; i < layout->n_sparse; i++)
+        describe_factor(model, fit, &fit->naive.factors[i], record);
     return CREDO_OK;
 }
 

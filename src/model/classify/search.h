@@ -24,7 +24,7 @@ typedef struct {
     double updates;
 } cr_logistic_state;
 
-extern const cr_store cr_logistic_store;
+extern const cr_family_store cr_logistic_store;
 
 static inline credo_status cr_refuse_mere_summary(credo_error *err) {
     return cr_fail(err, CREDO_EARG,

@@ -29,7 +29,7 @@ static void set_contrast(json_t **record, const cr_contrast *contrast) {
     cr_json_set(record, "lift", spread_record(contrast->lift));
 }
 
-static json_t *forecast_record(const cr_forecast *forecast, double trials) {
+static json_t *forecast_record(const cr_rate_forecast *forecast, double trials) {
     json_t *record = spread_record(forecast->count);
     cr_json_set(&record, "lower", cr_json_count(forecast->count.lower));
     cr_json_set(&record, "upper", cr_json_count(forecast->count.upper));

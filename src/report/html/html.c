@@ -74,8 +74,8 @@ static void put_numbers(cr_page *page, const credo_result *result) {
     if (json_is_string(json_object_get(result->record, "by")))
         cr_text_groups(page, result->record);
     else
-        cr_text_of(page, result->kind, result->record);
-    if (check) cr_text_of(page, cr_kind_of_check(check), check);
+        cr_text_by_kind(page, result->kind, result->record);
+    if (check) cr_text_by_kind(page, cr_kind_of_check(check), check);
     put_each(&page->out, "<p><b>Note:</b> ", json_object_get(result->record, "notes"));
     put_each(&page->out, "<p><b>Note:</b> ", json_object_get(check, "notes"));
     cr_buffer_puts(&page->out, "</section>\n");

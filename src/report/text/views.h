@@ -13,6 +13,6 @@ void cr_page_evidence(cr_page *page, const json_t *record);
 void cr_page_aliases(cr_page *page, const json_t *aliased);
 
 /* Shows a record in the view for its kind. */
-void cr_text_of(cr_page *page, const char *kind, const json_t *record);
+void cr_text_by_kind(cr_page *page, const char *kind, const json_t *record);
 
 #endif

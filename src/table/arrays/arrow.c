@@ -234,7 +234,7 @@ static credo_status prepare_workers(arrow_scan *job, cr_arena *arena, credo_erro
         CR_TRY(cr_arrow_describe(job->table->schema.children[request->column], &columns[i], err));
         n_ready += cr_is_ready(request, &columns[i].cells);
     }
-    job->slicing = cr_slice(&job->table->base, scan, n_ready);
+    job->slicing = cr_choose_slicing(&job->table->base, scan, n_ready);
     for (int i = 0; i < scan->workers; i++)
         job->workers[i].columns = cr_arena_copy(arena, columns, scan->n_requests, sizeof *columns);
     return arena->failed ? cr_no_memory(err) : CREDO_OK;

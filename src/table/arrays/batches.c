@@ -41,7 +41,7 @@ struct cr_batcher {
     size_t filled;
 };
 
-cr_slicing cr_slice(const credo_table *table, const cr_scan *scan, size_t n_ready) {
+cr_slicing cr_choose_slicing(const credo_table *table, const cr_scan *scan, size_t n_ready) {
     size_t width = scan->n_requests + 1,
            cached = cr_smaller(BATCH_CELLS / width + 1, LONGEST_BATCH);
     size_t batch = cr_round_up(cr_larger(cached, scan->batch_rows), ROW_MULTIPLE);

@@ -15,7 +15,7 @@ static inline bool cr_is_ready(const cr_request *request, const cr_array *array)
 }
 
 /* `n_ready` is how many of the requests are. */
-cr_slicing cr_slice(const credo_table *table, const cr_scan *scan, size_t n_ready);
+cr_slicing cr_choose_slicing(const credo_table *table, const cr_scan *scan, size_t n_ready);
 
 typedef struct cr_batcher cr_batcher; /* One worker's. */
 

@@ -194,7 +194,7 @@ static credo_status run_scan(array_scan *job, credo_error *err) {
         n_ready +=
             !is_sparse(job->table, column) && cr_is_ready(&scan->requests[i], &job->arrays[i]);
     }
-    job->slicing = cr_slice(&job->table->base, scan, n_ready);
+    job->slicing = cr_choose_slicing(&job->table->base, scan, n_ready);
     size_t rows = (size_t)job->table->base.rows, step = job->slicing.chunk_rows;
     cr_pipeline pipeline = {.work = read_chunk,
                             .commit = scan->commit ? commit_chunk : NULL,

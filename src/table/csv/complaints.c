@@ -74,7 +74,7 @@ credo_status cr_complain_of_length(credo_error *err) {
                    CR_LONGEST_RECORD >> 20);
 }
 
-credo_status cr_complain_of_quote(cr_text text, cr_record record, credo_error *err) {
+credo_status cr_complain_of_quote(cr_text text, cr_csv_record record, credo_error *err) {
     return cr_fail(err, CREDO_EDATA,
                    "unclosed quote in field %zu, %s: %s; end the cell with a quote, and double any "
                    "quote within it",

@@ -11,7 +11,7 @@
 credo_status cr_check_is_text(cr_text head, const char *name, credo_error *err);
 
 credo_status cr_complain_of_length(credo_error *err);
-credo_status cr_complain_of_quote(cr_text text, cr_record record, credo_error *err);
+credo_status cr_complain_of_quote(cr_text text, cr_csv_record record, credo_error *err);
 credo_status cr_complain_of_width(const cr_dialect *dialect, cr_text row, size_t fields,
                                   credo_error *err);
 credo_status cr_complain_of_total(cr_text label, credo_error *err);

@@ -88,7 +88,7 @@ static void take_survey(survey *seen, cr_text text, size_t from, char separator,
     for (size_t at = from; at < text.size && seen->count < MOST_LINES;) {
         bool comment = comments && !seen->count && text.data[at] == '#';
         cr_text within = {text.data, comment ? cr_next_line(text, at) : text.size};
-        cr_record record = cr_split_record(within, at, separator, NULL, 0);
+        cr_csv_record record = cr_split_record(within, at, separator, NULL, 0);
         line found = record.fault ? (line){at, cr_next_line(text, at), 0, 0}
                                   : (line){at, record.next, record.fields, record.used};
         if (comment)

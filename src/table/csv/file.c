@@ -61,7 +61,7 @@ static credo_status take_sample(cr_csv_file *file, cr_text head, bool whole, cre
     int32_t *bounds = CR_NEW(&file->arena, int32_t, most * (columns + 1));
     if (!bounds) return cr_no_memory(err);
     while (rows < most && at < head.size) {
-        cr_record record =
+        cr_csv_record record =
             cr_split_record(head, at, dialect->separator, bounds + rows * (columns + 1), columns);
         if (record.fault || (record.used && !cr_record_fits(dialect, record))) break;
         rows += record.used > 0;

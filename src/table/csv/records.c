@@ -36,9 +36,9 @@ size_t cr_count_lines(const char *text, size_t size) {
     return lines;
 }
 
-cr_record cr_split_record(cr_text text, size_t from, char separator, int32_t *bounds,
-                          size_t most_fields) {
-    cr_record record = {0};
+cr_csv_record cr_split_record(cr_text text, size_t from, char separator, int32_t *bounds,
+                              size_t most_fields) {
+    cr_csv_record record = {0};
     if (most_fields) bounds[0] = (int32_t)from - 1;
     for (size_t at = from;; at++) {
         size_t first = at = skip_padding(text, at, separator);

@@ -18,12 +18,12 @@ typedef struct {
     size_t used;  /* The fields up to the last that is not empty. */
     size_t lines; /* Line breaks, its own included. */
     cr_record_fault fault;
-} cr_record;
+} cr_csv_record;
 
 /* Splits the record at `from`. Field i lies between bounds[i] and bounds[i + 1], for i below
  * `most_fields`; `bounds` may be NULL if that is 0. */
-cr_record cr_split_record(cr_text text, size_t from, char separator, int32_t *bounds,
-                          size_t most_fields);
+cr_csv_record cr_split_record(cr_text text, size_t from, char separator, int32_t *bounds,
+                              size_t most_fields);
 
 static inline cr_text cr_field_at(const char *text, const int32_t *bounds) {
     return (cr_text){text + (bounds[0] + 1), (size_t)(bounds[1] - bounds[0] - 1)};

@@ -15,7 +15,7 @@ cr_tile cr_tile_create(const cr_dialect *dialect, cr_arena *arena) {
                      .bounds = CR_NEW(arena, int32_t, 1 + rows * stride + CR_CSV_SLACK)};
 }
 
-bool cr_record_fits(const cr_dialect *dialect, cr_record record) {
+bool cr_record_fits(const cr_dialect *dialect, cr_csv_record record) {
     size_t columns = dialect->columns.count;
     if (record.fields < columns || record.used > dialect->declared) return false;
     if (record.fields == dialect->width) return true;
@@ -68,8 +68,8 @@ static credo_status split_any(cr_tile *tile, cr_chunk *chunk, credo_error *err) 
     tile->stride = columns + 1;
     tile->rows = 0;
     while (tile->rows < tile->most_rows && chunk->at < chunk->text.size) {
-        cr_record record = cr_split_record(chunk->text, chunk->at, dialect->separator,
-                                           tile->bounds + tile->rows * tile->stride, columns);
+        cr_csv_record record = cr_split_record(chunk->text, chunk->at, dialect->separator,
+                                               tile->bounds + tile->rows * tile->stride, columns);
         if (record.fault) {
             chunk->at = record.next;
             return cr_complain_of_quote(chunk->text, record, err);

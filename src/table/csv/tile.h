@@ -40,6 +40,6 @@ static inline cr_text cr_column_field(const cr_csv_column *column, size_t row) {
 }
 
 /* Whether a record that is not blank has a cell for each column, and nothing more. */
-bool cr_record_fits(const cr_dialect *dialect, cr_record record);
+bool cr_record_fits(const cr_dialect *dialect, cr_csv_record record);
 
 #endif
