@@ -15,11 +15,12 @@ static credo_status describe_columns(const credo_model *model, json_t *record, c
         const cr_term_columns *term = &layout->terms[t];
         for (size_t j = term->first; j < term->first + term->count; j++) {
             double sd = cr_column_scale(&fit->moments, j, layout->intercept);
-            json_t *more = json_pack("{so so ss*}", "step",
+            json_t *more = json_pack("{so so}", "step",
                                      cr_json_number(layout->columns[j].value
                                                         ? cr_column_scale(&fit->moments, j, true)
                                                         : 1),
-                                     "column_sd", cr_json_number(sd), "baseline", term->baseline);
+                                     "column_sd", cr_json_number(sd));
+            if (term->baseline) cr_json_set(&more, "baseline", json_string(term->baseline));
             if (json_object_update_new(json_array_get(coefficients, j + layout->intercept), more))
                 return cr_no_memory(err);
         }

@@ -170,7 +170,7 @@ static credo_status ask(effect *self, credo_error *err) {
     CR_TRY(lay_out_probe(self, err));
     CR_TRY((self->scene->model->family->classes ? ask_classifier : ask_regression)(self, err));
     if (!self->leads || self->by_class || self->input->levels.count) return CREDO_OK;
-    self->n_draws = DRAWS / self->n_series;
+    self->n_draws = self->n_series > 1 ? DRAWS / self->n_series : DRAWS;
     return cr_probe_draw(self->scene, &self->probe, self->n_draws, self->draws, err);
 }
 

@@ -58,7 +58,7 @@ static void draw_shape(cr_gallery *gallery, const cr_scene *scene, const cr_rank
     cr_figure(gallery, "noise", CR_HALF_WIDTH, "The shape of the noise");
     cr_scale_axis(gallery, "x", "linear", "residual, in noise sds");
     cr_scale_axis(gallery, "y", "whole", "rows");
-    cr_caption(gallery, "The model takes the noise to be normal, as the line is. ");
+    cr_caption(gallery, "The line is the normal that the model assumes. ");
     if (beyond) cr_caption(gallery, "Beyond the ends: %zu more. ", beyond);
     cr_layer(gallery, "columns", "model", 0, NULL);
     for (size_t bin = 0; bin < bins; bin++) {

@@ -20,7 +20,7 @@ static credo_status open_probe(const cr_scene *scene, const cr_probe *probe, cre
                                     .data = &input->typical,
                                     .levels = input->levels,
                                     .ticks_per_day = input->is_date};
-        for (size_t k = 0; k < CR_COUNT(probe->inputs); k++) {
+        for (size_t k = 0; k < CR_MOST_VARIED; k++) {
             if (probe->inputs[k] != input) continue;
             columns[i].data = probe->values[k];
             columns[i].stride = sizeof(double);

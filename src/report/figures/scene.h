@@ -41,11 +41,13 @@ const cr_scene_input *cr_scene_partner(const cr_scene *scene, const cr_scene_inp
 /* A group's fit as a linear regression, of the response or of the log odds; NULL if it is none. */
 const cr_gaussian_fit *cr_linear_fit(const credo_model *model, const cr_group *group);
 
+enum { CR_MOST_VARIED = 2 };
+
 /* Rows in which one or two inputs vary, and the rest are typical. */
 typedef struct {
     size_t rows;
-    const cr_scene_input *inputs[2];
-    const double *values[2];
+    const cr_scene_input *inputs[CR_MOST_VARIED];
+    const double *values[CR_MOST_VARIED];
 } cr_probe;
 
 /* Sets `out[i]` to the column `names[i]` of credo_predict(); `interval` is its option. */

@@ -124,11 +124,12 @@ static void state_coefficients(cr_page *page, const json_t *record, cr_arena *ar
 static const char *evidence_clause(const json_t *record, cr_arena *arena) {
     double factor = cr_json_get(record, "log_bayes_factor");
     if (!isfinite(factor) || factor == 0) return "";
-    const char *clause =
-        fabs(factor) <= log(3)
-            ? " The rows cannot tell whether the predictors matter."
-            : cr_arena_printf(arena, " The evidence that the predictors %s is %s.",
-                              factor > 0 ? "matter" : "do not matter", cr_evidence_wording(factor));
+    if (fabs(factor) <= log(3)) return " The rows cannot tell it from a model with no predictors.";
+    const char *clause = cr_arena_printf(
+        arena,
+        factor > 0 ? " Against a model with no predictors, the evidence for it is %s."
+                   : " But the evidence favours a model with no predictors, and is %s.",
+        cr_evidence_wording(factor));
     return clause ? clause : "";
 }
 
@@ -161,9 +162,8 @@ static void find_classifier(cr_page *page, const json_t *record, cr_arena *arena
     const json_t *classes = json_object_get(record, "classes");
     const char *names[MOST_NAMED];
     for (size_t k = 0; k < MOST_NAMED; k++) names[k] = cr_text_at(classes, k);
-    cr_page_line(page, "From %s rows, the model has learnt to tell %zu classes apart: %s.",
-                 rows_of(record).text, json_array_size(classes),
-                 listed(names, json_array_size(classes), arena));
+    cr_page_line(page, "From %s rows, the model describes %zu classes: %s.", rows_of(record).text,
+                 json_array_size(classes), listed(names, json_array_size(classes), arena));
 }
 
 /* Of the first slope, or failing that the intercept. */

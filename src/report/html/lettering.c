@@ -34,6 +34,7 @@ static double ems(uint32_t code) {
     if (code >= 0xdf && code < 0x100) return 0.7;     /* Accented small letters. */
     if (code >= 0x3ac && code < 0x3d0) return 0.75;   /* Small Greek. */
     if (code >= 0x430 && code < 0x460) return 0.8;    /* Small Cyrillic. */
+    if (code >= 0x590 && code < 0x700) return 0.75;   /* Hebrew and Arabic. */
     if (code >= 0x2e80 && code < 0xd800) return 1.02; /* East Asian. */
     return code >= 0x2190 ? 1.4 : 1.1;
 }

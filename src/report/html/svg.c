@@ -24,6 +24,7 @@ typedef struct {
     double width, cursor; /* `cursor` is how far down the figure has come. */
     bool names_above;     /* Rows' names are too long to stand beside them. */
     bool has_cells;
+    double name_rise; /* Then, how far above its row each stands. */
 } layout;
 
 static void put_legend(layout *self) {
@@ -59,7 +60,7 @@ static double row_height(layout *self) {
         self->has_cells |= strcmp(cr_json_get_text(layer, "mark"), "cells") == 0;
     }
     size_t rows = json_array_size(self->canvas.y.categories);
-    return self->has_cells ? CELL_ROW : fmax(rows <= 6 ? ROW + GAP : ROW, 14 * series);
+    return self->has_cells ? CELL_ROW : fmax(rows <= 6 ? ROW + GAP : ROW, 16 * series);
 }
 
 /* The y axis sets the left margin, and the x axis's last label the right one. */
@@ -70,7 +71,8 @@ static void place_axes(layout *self) {
         double row = row_height(self), widest = cr_axis_widest_label(y);
         self->names_above = widest > 0.46 * self->width;
         self->canvas.thickness = self->has_cells ? row - 2 : ROW - 7;
-        height = (row + (self->names_above ? LINE - 4 : 0)) * (y->high - y->low);
+        height = (row + (self->names_above ? LINE : 0)) * (y->high - y->low);
+        self->name_rise = GAP + (row > ROW + GAP ? row / 2 : self->canvas.thickness / 2);
         left = self->names_above ? GAP : EDGE + widest + GAP;
         if (height > TALL_PLOT && !x->categories) self->cursor += LINE;
         double top = self->cursor + (self->names_above ? LINE / 2.0 : 0);
@@ -129,8 +131,8 @@ static void label_y_axis(const layout *self) {
     for (size_t i = 0; i < json_array_size(y->categories); i++) {
         const char *name = cr_text_at(y->categories, i);
         if (self->names_above)
-            cr_put_label(out, EDGE, cr_axis_pixel(y, (double)i - 0.5) + !self->has_cells * 2,
-                         "start", "name halo", name, self->width - 2 * EDGE);
+            cr_put_label(out, EDGE, cr_axis_pixel(y, (double)i) - self->name_rise, "start",
+                         "name halo", name, self->width - 2 * EDGE);
         else
             cr_put_label(out, x->from - GAP, cr_axis_pixel(y, (double)i), "end", "name", name,
                          INFINITY);

@@ -91,6 +91,7 @@ static void end_row(cr_page *page, bool header) {
 
 static void table(cr_page *page) {
     size_t widths[MOST_COLUMNS] = {0}, columns = strnlen(page->alignment, MOST_COLUMNS);
+    if (!columns) return;
     const char *first = page->cells.data, *end = first + page->cells.size;
     size_t index = 0, total = 0;
     for (const char *cell = first; cell < end; cell += strlen(cell) + 1, index++) {
