@@ -1,5 +1,6 @@
 /* Every rule is under .credo, so that a page can stand inside a notebook. The series' colours are
- * Okabe and Ito's, lightened on a dark ground; later series are dashed as well, for grey print. */
+ * Okabe and Ito's, lightened on a dark ground; later series are dashed as well, and in print all
+ * but the first. */
 #include "report/html/svg.h"
 
 const char CR_FIGURE_STYLE[] =
@@ -77,4 +78,5 @@ const char CR_PAGE_STYLE[] =
     ".credo td svg{display:block}\n"
     ".credo footer{margin-top:36px}\n"
     "@media print{.credo .table{overflow:visible}.credo table{font-size:11px}"
+    ".credo .line.fit.s1{stroke-dasharray:5 5}.credo .line.fit.s2{stroke-dasharray:12 5}"
     ".credo th,.credo td{padding-right:10px}.credo tr{break-inside:avoid}}\n";

@@ -72,7 +72,7 @@ static void place_axes(layout *self) {
         self->names_above = widest > 0.46 * self->width;
         self->canvas.thickness = self->has_cells ? row - 2 : ROW - 7;
         height = (row + (self->names_above ? LINE : 0)) * (y->high - y->low);
-        self->name_rise = GAP + (row > ROW + GAP ? row / 2 : self->canvas.thickness / 2);
+        self->name_rise = LINE / 2.0 + (row > ROW + GAP ? row / 2 : self->canvas.thickness / 2);
         left = self->names_above ? GAP : EDGE + widest + GAP;
         if (height > TALL_PLOT && !x->categories) self->cursor += LINE;
         double top = self->cursor + (self->names_above ? LINE / 2.0 : 0);
