@@ -118,14 +118,17 @@ static json_t *influential_record(const cr_check *check) {
     for (size_t i = 0; i < check->ranking.count; i++) {
         const cr_ranked_row *row = &check->ranking.rows[i];
         const cr_subject *subject = &check->subjects[row->group];
-        cr_json_append(&rows,
-                       json_pack("{sI ss* so so so so so ss}", "row", (json_int_t)row->row + 1,
-                                 "group", check->model->groups[row->group].name, "observed",
-                                 cr_json_number(row->observed), "predicted",
-                                 cr_json_number(row->predicted), "t", cr_json_number(row->t),
-                                 "leverage", cr_json_number(row->leverage), "cooks_distance",
+        const char *group = check->model->groups[row->group].name;
+        json_t *record = json_pack("{sI}", "row", (json_int_t)row->row + 1);
+        if (group) cr_json_set(&record, "group", json_string(group));
+        cr_json_extend(&record,
+                       json_pack("{so so so so so ss}", "observed", cr_json_number(row->observed),
+                                 "predicted", cr_json_number(row->predicted), "t",
+                                 cr_json_number(row->t), "leverage", cr_json_number(row->leverage),
+                                 "cooks_distance",
                                  cr_json_number(subject->leave_out ? row->influence : NAN),
                                  "reason", reason(subject, row)));
+        cr_json_append(&rows, record);
     }
     return rows;
 }
