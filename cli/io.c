@@ -113,7 +113,9 @@ credo_status cli_save_and_print(const cli_args *args, const credo_model *model, 
     credo_describe_options options = {
         .level = args->level, .brief = !args->json, .run = &args->run};
     bool silent = is_dash(path) || args->summary_only;
-    credo_status status = silent ? CREDO_OK : credo_describe_with(model, &options, &result, err);
+    credo_status status = silent       ? CREDO_OK
+                          : args->html ? credo_report(model, NULL, &args->check, &result, err)
+                                       : credo_describe(model, &options, &result, err);
     if (status == CREDO_OK && path) status = credo_file_create(path, &file, err);
     if (status == CREDO_OK && file) status = credo_model_write(model, credo_file_writer(file), err);
     if (status == CREDO_OK && file) status = credo_file_sync(file, err);

@@ -17,8 +17,7 @@ static void on_interrupt(int number) {
 static const cli_command *find_command(const char *name, credo_error *err) {
     const char *names[MOST_COMMANDS];
     credo_strings known = {names, 0};
-    for (const cli_command *const *command = CLI_COMMANDS; command < CLI_COMMANDS + 12; command++) {
-        if (!*command) continue;
+    for (const cli_command *const *command = CLI_COMMANDS; *command; command++) {
         if (strcmp(name, (*command)->name) == 0) return *command;
         names[known.count++] = (*command)->name;
     }

@@ -8,7 +8,7 @@ endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 file(GLOB extension_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/extension/*.c)
 Python_add_library(credo_python MODULE ${extension_sources})
-target_link_libraries(credo_python PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,credo_static>)
+target_link_libraries(credo_python PRIVATE credo_static)
 # The module's copy of the library must not stand in for another in the same process.
 target_link_options(credo_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 set(package ${CMAKE_BINARY_DIR}/python/credo)

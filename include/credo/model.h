@@ -97,12 +97,8 @@ typedef struct {
 } credo_describe_options;
 
 /** The posterior as a result. */
-CREDO_API credo_status credo_describe_with(const credo_model *model,
-                                           const credo_describe_options *opts, credo_result **out,
-                                           credo_error *err);
-
-CREDO_API credo_status credo_describe(const credo_model *model, double level, credo_result **out,
-                                      credo_error *err);
+CREDO_API credo_status credo_describe(const credo_model *model, const credo_describe_options *opts,
+                                      credo_result **out, credo_error *err);
 
 /** The coefficient table alone: [group,] name, mean, sd, map, lower, upper, p_positive. */
 CREDO_API credo_status credo_coefficients(const credo_model *model, double level, credo_sink *to,

@@ -66,7 +66,7 @@ class Model(Printable):
 
     def __repr__(self) -> str:
         if self.solved:
-            return super().__repr__()
+            return repr(Result(_core.describe(self._handle, brief=True)))
         return f"<credo.Model {self.formula}: an unsolved summary of {self.rows:,} rows>"
 
     def summary(self, *, level: float | None = None) -> Result:

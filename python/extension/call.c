@@ -67,6 +67,7 @@ bool py_begin(py_call *call, const char *signature, PyObject *const *args, Py_ss
         .select = {sizeof call->select, .fit = &call->fit},
         .path = {sizeof call->path, .fit = &call->fit},
         .rate = {sizeof call->rate, .run = &call->run},
+        .describe = {.struct_size = sizeof call->describe, .run = &call->run},
         .csv = {.struct_size = sizeof call->csv},
         .online = {.struct_size = sizeof call->online},
         .render = {.struct_size = sizeof call->render},
@@ -81,7 +82,7 @@ bool py_begin(py_call *call, const char *signature, PyObject *const *args, Py_ss
     call->update.summary_only = call->load.summary_only = call->fit.summary_only;
     call->update.forget = call->fit.forget;
     call->rate.counts = call->fit.counts;
-    call->predict.level = call->check.level = call->rate.level = call->level;
+    call->describe.level = call->predict.level = call->check.level = call->rate.level = call->level;
     call->sample.seed = call->prior.seed;
     call->sample.keep = call->predict.keep;
     call->sample.unseen = call->check.unseen = call->predict.unseen;

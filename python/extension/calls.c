@@ -26,7 +26,7 @@ CALL(predict, "mt>", credo_predict(c.model, c.table, &c.predict, c.sink, err))
 CALL(sample, "mT>", credo_sample(c.model, c.table, &c.sample, c.sink, err))
 CALL(path_rows, "r>", credo_path_rows(c.result, c.sink, err))
 
-CALL(describe, "m", credo_describe(c.model, c.level, &c.new_result, err))
+CALL(describe, "m", credo_describe(c.model, &c.describe, &c.new_result, err))
 CALL(check, "mt", credo_check(c.model, c.table, &c.check, &c.new_result, err))
 CALL(report, "mT", credo_report(c.model, c.table, &c.check, &c.new_result, err))
 CALL(compare, "St", credo_compare(c.texts, c.table, &c.compare, &c.new_result, err))

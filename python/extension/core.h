@@ -29,6 +29,7 @@ typedef struct {
     credo_fit_options fit;
     credo_update_options update;
     credo_load_options load;
+    credo_describe_options describe;
     credo_predict_options predict;
     credo_sample_options sample;
     credo_check_options check;

@@ -30,6 +30,7 @@ static const struct {
     {"by", STRING, AT(fit.by)},
     {"like", MODEL, AT(fit.like)},
     {"forget", POSITIVE, AT(fit.forget)},
+    {"brief", FLAG, AT(describe.brief)},
     {"interval", STRING, AT(predict.interval)},
     {"unseen", STRING, AT(predict.unseen)},
     {"keep", STRINGS, AT(predict.keep)},

@@ -76,8 +76,8 @@ static credo_status describe_groups(const credo_model *model, const credo_descri
     return status;
 }
 
-credo_status credo_describe_with(const credo_model *model, const credo_describe_options *opts,
-                                 credo_result **out, credo_error *err) {
+credo_status credo_describe(const credo_model *model, const credo_describe_options *opts,
+                            credo_result **out, credo_error *err) {
     credo_describe_options options = CR_OPTIONS(credo_describe_options, opts);
     *out = NULL;
     CR_TRY(cr_require_solved(model, err));
@@ -100,9 +100,4 @@ credo_status credo_check(const credo_model *model, credo_table *table,
     CR_TRY(cr_require_solved(model, err));
     CR_TRY(cr_interval_level(&options.level, err));
     return model->family->check(model, table, &options, out, err);
-}
-
-credo_status credo_describe(const credo_model *model, double level, credo_result **out,
-                            credo_error *err) {
-    return credo_describe_with(model, &(credo_describe_options){.level = level}, out, err);
 }

@@ -67,7 +67,8 @@ credo_status credo_report(const credo_model *model, credo_table *table,
     *out = NULL;
     CR_TRY(cr_interval_level(&scene.options.level, err));
     credo_result *result;
-    CR_TRY(credo_describe(model, scene.options.level, &result, err));
+    credo_describe_options described = {.level = scene.options.level, .run = scene.options.run};
+    CR_TRY(credo_describe(model, &described, &result, err));
     cr_gallery gallery = cr_gallery_open();
     scene.arena = &gallery.arena;
     credo_status status = fill(&gallery, &scene, table, result, err);

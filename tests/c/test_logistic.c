@@ -109,8 +109,8 @@ static void check_alike(const json_t *actual, const json_t *expected) {
 
 static void check_same_model(const credo_model *actual, const credo_model *expected) {
     credo_result *results[2] = {0};
-    CHECK_OK(credo_describe(actual, 0, &results[0], err));
-    CHECK_OK(credo_describe(expected, 0, &results[1], err));
+    CHECK_OK(credo_describe(actual, NULL, &results[0], err));
+    CHECK_OK(credo_describe(expected, NULL, &results[1], err));
     CHECK_ABS(cr_json_get(results[0]->record, "rows_dropped"), 4, 0);
     check_alike(results[0]->record, results[1]->record);
     credo_result_free(results[0]);
@@ -168,7 +168,7 @@ static void use_state(credo_model *model, const double *packed, size_t count) {
     credo_result *result = NULL;
     model->state = unpacked;
     if (credo_with_prior(model, NULL, NULL, &solved, NULL) == CREDO_OK)
-        credo_describe(solved, 0, &result, NULL);
+        credo_describe(solved, NULL, &result, NULL);
     model->state = sound;
     credo_result_free(result);
     credo_model_free(solved);

@@ -40,7 +40,7 @@ static void use(const credo_model *model, const credo_run *run) {
     credo_sink *predictions = NULL, *draws = NULL;
     credo_model *updated = NULL, *merged = NULL;
     credo_update_options unsolved = {.summary_only = true, .run = run};
-    if (credo_describe(model, 0, &result, NULL) == CREDO_OK)
+    if (credo_describe(model, NULL, &result, NULL) == CREDO_OK)
         credo_result_write(result, NULL, nowhere, NULL);
     if (credo_table_from_columns(columns, sizeof columns / sizeof *columns, 3, &table, NULL) ||
         credo_sink_to_csv(nowhere, &predictions, NULL) || credo_sink_to_csv(nowhere, &draws, NULL))

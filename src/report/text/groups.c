@@ -12,7 +12,7 @@ void cr_text_groups(cr_page *page, const json_t *record) {
     for (size_t i = 0; i < count; i++) {
         const json_t *group = json_array_get(groups, i);
         if (json_object_get(group, "error") || ++shown > CR_GROUPS_SHOWN) continue;
-        cr_page_heading(page, "== %s = %s ==", by, cr_json_get_text(group, "group"));
+        cr_page_heading(page, "%s = %s", by, cr_json_get_text(group, "group"));
         cr_text_by_kind(page, page->kind, group);
         cr_page_gap(page);
     }
