@@ -28,6 +28,10 @@ void cr_arena_adopt(cr_arena *into, cr_arena *from);
 /* The arena may itself live in memory that it owns. */
 void cr_arena_free(cr_arena *arena);
 
+/* On the first member of a struct that each worker has one of, in an array from an arena: it keeps
+ * the workers off each other's cache lines. */
+#define CR_PER_WORKER _Alignas(64)
+
 /* Grows a free()-able array to hold `needed` items, zeroing the new ones. False leaves it be. */
 #define CR_RESERVE(array, capacity, needed)                                                        \
     ((needed) <= (capacity) ||                                                                     \

@@ -18,16 +18,19 @@ static inline double cr_at(cr_view view, size_t row) {
     return view.data[(ptrdiff_t)row * view.stride];
 }
 
-/* Written to vectorise: a finite number less itself is +0, which has no bit set. */
-static inline bool cr_all_finite(size_t count, const double *values) {
-    uint64_t any = 0;
-    for (size_t i = 0; i < count; i++) {
-        double difference = values[i] - values[i]; // NOLINT(misc-redundant-expression): see above.
+/* In integers, so that it vectorises: only an exponent of all ones carries into the sign. */
+static inline bool cr_view_is_finite(cr_view view, size_t rows) {
+    uint64_t carries = 0;
+    for (size_t row = 0; row < rows; row++) {
         uint64_t bits;
-        memcpy(&bits, &difference, sizeof bits);
-        any |= bits;
+        memcpy(&bits, &view.data[(ptrdiff_t)row * view.stride], sizeof bits);
+        carries |= (bits & UINT64_C(0x7FF) << 52) + (UINT64_C(1) << 52);
     }
-    return !any;
+    return !(carries >> 63);
+}
+
+static inline bool cr_all_finite(size_t count, const double *values) {
+    return cr_view_is_finite((cr_view){values, 1}, count);
 }
 
 #endif

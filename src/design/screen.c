@@ -8,20 +8,10 @@
 enum { GAP = 1, WEIGHTLESS = 2, SUSPECT = 4 };
 enum { STRETCH = 32 };
 
-/* In integers, so that it vectorises: only an exponent of all ones carries into the sign. */
-static inline bool all_finite(const double *data, ptrdiff_t stride, size_t rows) {
-    uint64_t carries = 0;
-    for (size_t i = 0; i < rows; i++) {
-        uint64_t bits;
-        memcpy(&bits, &data[(ptrdiff_t)i * stride], sizeof bits);
-        carries |= (bits & UINT64_C(0x7FF) << 52) + (UINT64_C(1) << 52);
-    }
-    return !(carries >> 63);
-}
-
 static bool stretch_is_finite(cr_view view, size_t first) {
     const double *data = view.data + (ptrdiff_t)first * view.stride;
-    return view.stride == 1 ? all_finite(data, 1, STRETCH) : all_finite(data, view.stride, STRETCH);
+    return view.stride == 1 ? cr_all_finite(STRETCH, data)
+                            : cr_view_is_finite((cr_view){data, view.stride}, STRETCH);
 }
 
 static uint8_t *marks_of(cr_encoder *e) {

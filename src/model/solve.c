@@ -54,9 +54,8 @@ static credo_status lay_out(const credo_model *model, cr_group *group, const cr_
 }
 
 typedef struct {
-    cr_arena arena;
+    CR_PER_WORKER cr_arena arena;
     const cr_layout *last_layout;
-    char padding[64];
 } solver;
 
 typedef struct {

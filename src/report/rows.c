@@ -18,9 +18,8 @@ typedef struct {
 } printed;
 
 typedef struct {
-    cr_buffer text;
-    printed *last;    /* By column. */
-    char padding[64]; /* Keeps workers off each other's cache lines. */
+    CR_PER_WORKER cr_buffer text;
+    printed *last; /* By column. */
 } worker_rows;
 
 typedef struct {

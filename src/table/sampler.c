@@ -18,10 +18,9 @@ typedef struct {
 } entry;
 
 typedef struct {
-    char *entries;
+    CR_PER_WORKER char *entries;
     size_t count, capacity; /* In entries, and in bytes. */
     uint64_t rows;          /* Seen since the chunk began. */
-    char padding[64];
 } pool;
 
 typedef struct {

@@ -44,7 +44,6 @@ static void estimates(const cr_posterior *posterior, double level, cr_estimate *
         e->map = self->map[j];
     }
     if (!noise_sd) return;
-    if (!noise_sd) return;
     *noise_sd = estimate_of(self->draws.noise_sd, 1, level);
     noise_sd->mean = posterior->df > 1 ? cr_draws_mean(self->draws.noise_sd) : INFINITY;
 }

@@ -13,7 +13,7 @@ enum { DEFAULT_TOP = 5, BATCH_ROWS = 2 * CR_CHECK_ROWS };
 
 /* What a worker has found since its last commit. Rows are numbered from the start of its chunk. */
 typedef struct {
-    _Alignas(64) cr_check_slice slice;
+    CR_PER_WORKER cr_check_slice slice;
     cr_arena arena;
     double *scratch, *forecasts;
     size_t capacity;            /* Of `forecasts`. */

@@ -9,14 +9,13 @@
 enum { BATCH_ROWS = 1024 };
 
 typedef struct {
-    cr_arena arena; /* All below; made again when a longer batch comes. */
+    CR_PER_WORKER cr_arena arena; /* All below; made again when a longer batch comes. */
     size_t capacity;
     double *scratch;
     double **numbers; /* By the family's column. */
     cr_text **texts;
     cr_cells *cells; /* By output column. */
     bool not_finite;
-    char padding[64];
 } worker_space;
 
 typedef struct {

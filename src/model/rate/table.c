@@ -19,8 +19,8 @@ typedef struct {
 } count;
 
 typedef struct {
-    _Alignas(64) count *counts; /* By the code of the arm. */
-    uint8_t *kinds;             /* By the code of the response: its kind plus 1, or 0 until met. */
+    CR_PER_WORKER count *counts; /* By the code of the arm. */
+    uint8_t *kinds;              /* By the code of the response: its kind plus 1, or 0 until met. */
     size_t counts_capacity, kinds_capacity;
     uint64_t dropped;
 } tally;

@@ -15,7 +15,7 @@
 enum { HEADROOM = 1 << 15, PADDING = 2 + CR_CSV_MARGIN };
 
 typedef struct {
-    _Alignas(64) cr_arena arena;
+    CR_PER_WORKER cr_arena arena;
     char *block; /* With room before it for a short record. */
     size_t size;
     uint64_t stored; /* For progress. */

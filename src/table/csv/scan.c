@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    _Alignas(64) cr_arena arena;
+    CR_PER_WORKER cr_arena arena;
     cr_column_reader *readers; /* For each request. */
     cr_cells *cells;
     int32_t *row_starts;
