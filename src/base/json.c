@@ -49,3 +49,13 @@ const char *cr_json_get_text(const json_t *object, const char *key) {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
 }
+
+double cr_json_at(const json_t *list, size_t index) {
+    const json_t *value = json_array_get(list, index);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+const char *cr_json_text_at(const json_t *list, size_t index) {
+    const char *text = json_string_value(json_array_get(list, index));
+    return text ? text : "";
+}

@@ -22,4 +22,8 @@ void cr_json_extend(json_t **object, json_t *item);
 double cr_json_get(const json_t *object, const char *key);
 const char *cr_json_get_text(const json_t *object, const char *key);
 
+/* The same, by place in a list. */
+double cr_json_at(const json_t *list, size_t index);
+const char *cr_json_text_at(const json_t *list, size_t index);
+
 #endif

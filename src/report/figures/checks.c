@@ -41,14 +41,14 @@ static void name_classes(cr_gallery *gallery, const json_t *classes) {
     size_t count = json_array_size(classes);
     bool numbered = false;
     for (size_t k = 0; k < count; k++)
-        numbered |= strlen(cr_text_at(classes, k)) * count > ROOM_FOR_NAMES + 3 * count / 2;
+        numbered |= strlen(cr_json_text_at(classes, k)) * count > ROOM_FOR_NAMES + 3 * count / 2;
     for (size_t k = 0; k < count; k++) {
         if (numbered) {
             cr_category(gallery, "x", "%zu", k + 1);
-            cr_category(gallery, "y", "%s (%zu)", cr_text_at(classes, k), k + 1);
+            cr_category(gallery, "y", "%s (%zu)", cr_json_text_at(classes, k), k + 1);
         } else {
-            cr_category(gallery, "x", "%s", cr_text_at(classes, k));
-            cr_category(gallery, "y", "%s", cr_text_at(classes, k));
+            cr_category(gallery, "x", "%s", cr_json_text_at(classes, k));
+            cr_category(gallery, "y", "%s", cr_json_text_at(classes, k));
         }
     }
 }
@@ -66,11 +66,11 @@ static void draw_confusion(cr_gallery *gallery, const json_t *classes, const jso
     for (size_t actual = 0; actual < count; actual++) {
         const json_t *row = json_array_get(confusion, actual);
         double total = 0;
-        for (size_t k = 0; k < count; k++) total += cr_number_at(row, k);
+        for (size_t k = 0; k < count; k++) total += cr_json_at(row, k);
         for (size_t k = 0; k < count; k++) {
             cr_put_point(gallery, (double)k, (double)actual);
-            cr_put(gallery, "shade", total > 0 ? cr_number_at(row, k) / total : 0);
-            cr_put_text(gallery, cr_show_count(cr_number_at(row, k)).text);
+            cr_put(gallery, "shade", total > 0 ? cr_json_at(row, k) / total : 0);
+            cr_put_text(gallery, cr_show_count(cr_json_at(row, k)).text);
         }
     }
 }
@@ -79,7 +79,8 @@ void cr_draw_classifier_check(cr_gallery *gallery, const json_t *record) {
     const json_t *classes = json_object_get(record, "classes");
     cr_figure(gallery, "calibration", CR_HALF_WIDTH, "Do the probabilities hold?");
     cr_scale_axis(gallery, "x", "percent", "predicted probability of %s",
-                  json_array_size(classes) == 2 ? cr_text_at(classes, 1) : "the likeliest class");
+                  json_array_size(classes) == 2 ? cr_json_text_at(classes, 1)
+                                                : "the likeliest class");
     cr_scale_axis(gallery, "y", "percent", "how often it happens");
     cr_caption(gallery,
                "All %s rows, %s, in ten bins. Honest probabilities follow the diagonal, mostly "
@@ -104,11 +105,11 @@ static void draw_column(cr_gallery *gallery, const json_t *classes, const json_t
               cr_json_get_text(column, "name"));
     cr_scale_axis(gallery, "x", "linear", "mean, and one sd either side");
     for (size_t i = 0; i < count; i++) {
-        double mean = cr_number_at(json_object_get(column, "means"), shown[i].index);
-        double sd = cr_number_at(json_object_get(column, "sds"), shown[i].index);
+        double mean = cr_json_at(json_object_get(column, "means"), shown[i].index);
+        double sd = cr_json_at(json_object_get(column, "sds"), shown[i].index);
         cr_layer(gallery, "intervals", "fit", count <= CR_MOST_SERIES ? (int)i : 0, NULL);
         cr_put_point(gallery, mean,
-                     cr_category(gallery, "y", "%s", cr_text_at(classes, shown[i].index)));
+                     cr_category(gallery, "y", "%s", cr_json_text_at(classes, shown[i].index)));
         cr_put_bounds(gallery, mean - sd, mean + sd);
     }
 }
@@ -120,7 +121,7 @@ void cr_draw_classifier(cr_gallery *gallery, const json_t *record) {
     cr_ranked *shown = CR_NEW(&gallery->arena, cr_ranked, all);
     if (!shown) return;
     for (size_t k = 0; k < all; k++)
-        shown[k] = (cr_ranked){k, cr_number_at(json_object_get(record, "class_probabilities"), k)};
+        shown[k] = (cr_ranked){k, cr_json_at(json_object_get(record, "class_probabilities"), k)};
     size_t count = cr_keep_highest(shown, all, MOST_CLASSES);
     for (size_t j = 0; j < json_array_size(columns) && j < MOST_COLUMNS; j++)
         draw_column(gallery, classes, json_array_get(columns, j), shown, count);
@@ -129,6 +130,6 @@ void cr_draw_classifier(cr_gallery *gallery, const json_t *record) {
     if (count < all) cr_caption(gallery, "The commonest %zu of %zu. ", count, all);
     for (size_t i = 0; i < count; i++) {
         cr_layer(gallery, "bars", "fit", count <= CR_MOST_SERIES ? (int)i : 0, NULL);
-        cr_bar_row(gallery, cr_text_at(classes, shown[i].index), shown[i].score);
+        cr_bar_row(gallery, cr_json_text_at(classes, shown[i].index), shown[i].score);
     }
 }

@@ -50,7 +50,7 @@ void cr_draw_compare(cr_gallery *gallery, const json_t *record) {
 static bool has_term(const json_t *model, const char *name) {
     const json_t *terms = json_object_get(model, "terms");
     for (size_t i = 0; i < json_array_size(terms); i++)
-        if (strcmp(cr_text_at(terms, i), name) == 0) return true;
+        if (strcmp(cr_json_text_at(terms, i), name) == 0) return true;
     return false;
 }
 
@@ -109,8 +109,8 @@ void cr_draw_select(cr_gallery *gallery, const json_t *record) {
 
 static double standardised(const json_t *record, size_t point, size_t column) {
     const json_t *own = json_array_get(json_object_get(record, "points"), point);
-    return cr_number_at(json_object_get(own, "coefficients"), column) *
-           cr_number_at(json_object_get(record, "norms"), column);
+    return cr_json_at(json_object_get(own, "coefficients"), column) *
+           cr_json_at(json_object_get(record, "norms"), column);
 }
 
 /* The lasso's lines are straight against this, and ridge's are smooth. */
@@ -149,7 +149,7 @@ static void draw_path_lines(cr_gallery *gallery, const json_t *record, const cr_
     for (size_t i = 0; i < count; i++) {
         bool named = i < CR_MOST_SERIES;
         cr_layer(gallery, "line", named ? "fit" : "draw", named ? (int)i : CR_NEUTRAL,
-                 named ? cr_text_at(names, order[i].index) : NULL);
+                 named ? cr_json_text_at(names, order[i].index) : NULL);
         for (size_t k = 0; k < n_points; k = next_point(k, n_points))
             cr_put_point(gallery, freedom(record, k), standardised(record, k, order[i].index));
     }
@@ -184,7 +184,7 @@ void cr_draw_path(cr_gallery *gallery, const json_t *record) {
     cr_scale_axis(gallery, "x", "linear", "standardised coefficient");
     cr_layer(gallery, "bars", "fit", 0, NULL);
     for (size_t i = 0; i < count; i++)
-        cr_bar_row(gallery, cr_text_at(names, order[i].index),
+        cr_bar_row(gallery, cr_json_text_at(names, order[i].index),
                    standardised(record, 0, order[i].index));
     cr_rule(gallery, "x", 0);
 }

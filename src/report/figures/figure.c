@@ -154,13 +154,3 @@ cr_ranked *cr_score_by(const json_t *list, const char *key, cr_arena *arena) {
         items[i] = (cr_ranked){i, cr_json_get(json_array_get(list, i), key)};
     return items;
 }
-
-double cr_number_at(const json_t *list, size_t index) {
-    const json_t *value = json_array_get(list, index);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-const char *cr_text_at(const json_t *list, size_t index) {
-    const char *text = json_string_value(json_array_get(list, index));
-    return text ? text : "";
-}

@@ -66,8 +66,4 @@ size_t cr_keep_highest(cr_ranked *items, size_t count, size_t most);
 /* A list of records scored by one of their numbers, in its order. NULL if memory runs out. */
 cr_ranked *cr_score_by(const json_t *list, const char *key, cr_arena *arena);
 
-/* NaN unless it is a number; "" unless it is a string. */
-double cr_number_at(const json_t *list, size_t index);
-const char *cr_text_at(const json_t *list, size_t index);
-
 #endif

@@ -23,7 +23,7 @@ static const json_t *curve_of(const json_t *owner, const char *axis) {
 static void put_curve(cr_gallery *gallery, const json_t *owner) {
     const json_t *x = curve_of(owner, "x"), *y = curve_of(owner, "y");
     for (size_t i = 0; i < json_array_size(x); i++)
-        cr_put_point(gallery, cr_number_at(x, i), cr_number_at(y, i));
+        cr_put_point(gallery, cr_json_at(x, i), cr_json_at(y, i));
 }
 
 /* The part of the curve that lies over the interval. */
@@ -31,13 +31,12 @@ static void put_shade(cr_gallery *gallery, const json_t *owner) {
     const json_t *x = curve_of(owner, "x"), *y = curve_of(owner, "y");
     double lower = cr_json_get(owner, "lower"), upper = cr_json_get(owner, "upper");
     for (size_t i = 0, count = json_array_size(x); i < count; i++) {
-        double at = cr_number_at(x, i), clamped = fmin(fmax(at, lower), upper);
+        double at = cr_json_at(x, i), clamped = fmin(fmax(at, lower), upper);
         size_t inner = at < lower ? i + 1 : at > upper ? i - 1 : i;
-        double share = inner == i ? 0 : (clamped - at) / (cr_number_at(x, inner) - at);
+        double share = inner == i ? 0 : (clamped - at) / (cr_json_at(x, inner) - at);
         if (!(share >= 0 && share <= 1)) continue;
         cr_put(gallery, "x", clamped);
-        cr_put_bounds(gallery, 0,
-                      (1 - share) * cr_number_at(y, i) + share * cr_number_at(y, inner));
+        cr_put_bounds(gallery, 0, (1 - share) * cr_json_at(y, i) + share * cr_json_at(y, inner));
     }
 }
 
@@ -67,8 +66,8 @@ static void draw_densities(const drawing *self) {
     for (size_t i = 0; i < count; i++) {
         const json_t *arm = json_array_get(self->arms, i), *x = curve_of(arm, "x");
         put_posterior(gallery, arm, (int)i, count > 1 ? name_of(arm) : "posterior");
-        low = fmin(low, cr_number_at(x, 0));
-        high = fmax(high, cr_number_at(x, json_array_size(x) - 1));
+        low = fmin(low, cr_json_at(x, 0));
+        high = fmax(high, cr_json_at(x, json_array_size(x) - 1));
     }
     bool broad = high - low > 0.4;
     cr_limit_axis(gallery, "x", broad ? 0 : low, broad ? 1 : high);
@@ -147,8 +146,8 @@ static void draw_forecast(const drawing *self, const json_t *next) {
     cr_scale_axis(self->gallery, "y", "percent", "probability");
     cr_layer(self->gallery, "columns", "fit", 0, NULL);
     for (size_t k = 0; k < json_array_size(chances); k++) {
-        if (cr_number_at(chances, k) < 1e-3 / (double)json_array_size(chances)) continue;
-        cr_put(self->gallery, "y", cr_number_at(chances, k));
+        if (cr_json_at(chances, k) < 1e-3 / (double)json_array_size(chances)) continue;
+        cr_put(self->gallery, "y", cr_json_at(chances, k));
         cr_put_bounds(self->gallery, (double)k - 0.45, (double)k + 0.45);
     }
 }

@@ -48,8 +48,8 @@ const char *cr_outcome_name(const json_t *record, cr_arena *arena) {
     if (!*response) response = cr_arena_printf(arena, "%.*s", length, formula);
     const json_t *classes = json_object_get(record, "classes");
     if (response && classes)
-        response =
-            cr_arena_printf(arena, "the log odds of %s = %s", response, cr_text_at(classes, 1));
+        response = cr_arena_printf(arena, "the log odds of %s = %s", response,
+                                   cr_json_text_at(classes, 1));
     return response ? response : "";
 }
 

@@ -24,7 +24,7 @@ bool cr_bounds_are_vertical(const json_t *layer) { return is_mark(layer, "band")
 
 static void cover(cr_axis_layout *axis, const json_t *values) {
     for (size_t i = 0; i < json_array_size(values); i++) {
-        double value = cr_number_at(values, i);
+        double value = cr_json_at(values, i);
         if (!(fabs(value) < LARGEST)) continue;
         axis->low = fmin(axis->low, value);
         axis->high = fmax(axis->high, value);
@@ -181,6 +181,6 @@ double cr_axis_widest_label(const cr_axis_layout *axis) {
     for (size_t i = 0; i < axis->n_ticks; i++)
         widest = fmax(widest, cr_label_width(axis->tick_labels[i].text));
     for (size_t i = 0; i < json_array_size(axis->categories); i++)
-        widest = fmax(widest, cr_label_width(cr_text_at(axis->categories, i)));
+        widest = fmax(widest, cr_label_width(cr_json_text_at(axis->categories, i)));
     return widest;
 }

@@ -161,7 +161,7 @@ static void find_logistic(cr_page *page, const json_t *record, cr_arena *arena) 
 static void find_classifier(cr_page *page, const json_t *record, cr_arena *arena) {
     const json_t *classes = json_object_get(record, "classes");
     const char *names[MOST_NAMED];
-    for (size_t k = 0; k < MOST_NAMED; k++) names[k] = cr_text_at(classes, k);
+    for (size_t k = 0; k < MOST_NAMED; k++) names[k] = cr_json_text_at(classes, k);
     cr_page_line(page, "From %s rows, the model describes %zu classes: %s.", rows_of(record).text,
                  json_array_size(classes), listed(names, json_array_size(classes), arena));
 }

@@ -44,7 +44,7 @@ static void put_head(cr_buffer *out, const credo_result *result) {
 
 static void put_each(cr_buffer *out, const char *open, const json_t *sentences) {
     for (size_t i = 0; i < json_array_size(sentences); i++)
-        put_element(out, open, cr_text_at(sentences, i), "</p>\n");
+        put_element(out, open, cr_json_text_at(sentences, i), "</p>\n");
 }
 
 static void put_finding(cr_page *page, const credo_result *result) {

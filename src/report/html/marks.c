@@ -15,11 +15,11 @@ static size_t length_of(const json_t *layer, const char *key) {
 }
 
 static double across(const cr_canvas *canvas, const json_t *layer, const char *key, size_t i) {
-    return cr_axis_pixel(&canvas->x, cr_number_at(json_object_get(layer, key), i));
+    return cr_axis_pixel(&canvas->x, cr_json_at(json_object_get(layer, key), i));
 }
 
 static double down(const cr_canvas *canvas, const json_t *layer, const char *key, size_t i) {
-    return cr_axis_pixel(&canvas->y, cr_number_at(json_object_get(layer, key), i));
+    return cr_axis_pixel(&canvas->y, cr_json_at(json_object_get(layer, key), i));
 }
 
 static void begin_path(cr_buffer *out) { cr_buffer_puts(out, "<path d=\""); }
@@ -109,10 +109,10 @@ static void put_cells(const cr_canvas *canvas, const json_t *layer) {
     double width = cr_axis_pixel(&canvas->x, 1) - cr_axis_pixel(&canvas->x, 0) - 2;
     for (size_t i = 0; i < length_of(layer, "x"); i++) {
         double x = across(canvas, layer, "x", i), y = down(canvas, layer, "y", i);
-        const char *text = cr_text_at(json_object_get(layer, "text"), i);
+        const char *text = cr_json_text_at(json_object_get(layer, "text"), i);
         /* Never so strong that the page's ink cannot be read on it. */
         cr_buffer_printf(canvas->out, "<path opacity=\"%.2f\" d=\"",
-                         0.04 + 0.5 * sqrt(cr_number_at(json_object_get(layer, "shade"), i)));
+                         0.04 + 0.5 * sqrt(cr_json_at(json_object_get(layer, "shade"), i)));
         put_rectangle(canvas->out, x - width / 2, y - canvas->thickness / 2, x + width / 2,
                       y + canvas->thickness / 2);
         end_path(canvas->out);

@@ -55,7 +55,7 @@ static double row_height(layout *self) {
     double series = 1;
     for (size_t i = 0; i < json_array_size(self->layers); i++) {
         const json_t *layer = json_array_get(self->layers, i);
-        double y = cr_number_at(json_object_get(layer, "y"), 0);
+        double y = cr_json_at(json_object_get(layer, "y"), 0);
         if (fabs(y - rint(y)) > 0) series = fmax(series, 1 + cr_json_get(layer, "series"));
         self->has_cells |= strcmp(cr_json_get_text(layer, "mark"), "cells") == 0;
     }
@@ -129,7 +129,7 @@ static void label_y_axis(const layout *self) {
         cr_put_label(out, x->from - GAP, cr_axis_pixel(y, y->ticks[i]), "end", "tick",
                      y->tick_labels[i].text, INFINITY);
     for (size_t i = 0; i < json_array_size(y->categories); i++) {
-        const char *name = cr_text_at(y->categories, i);
+        const char *name = cr_json_text_at(y->categories, i);
         if (self->names_above)
             cr_put_label(out, EDGE, cr_axis_pixel(y, (double)i) - self->name_rise, "start",
                          "name halo", name, self->width - 2 * EDGE);
@@ -151,7 +151,7 @@ static void put_ticks(const layout *self, double y) {
     size_t stride = shorten || !count ? 1 : (size_t)ceil((widest + GAP / 2.0) / slot);
     for (size_t i = stride / 2; i + stride / 2 < count; i += stride)
         cr_put_label(self->canvas.out, cr_axis_pixel(x, (double)i), y, "middle", "name",
-                     cr_text_at(x->categories, i), (double)stride * slot - GAP / 2.0);
+                     cr_json_text_at(x->categories, i), (double)stride * slot - GAP / 2.0);
 }
 
 static void label_x_axis(layout *self) {

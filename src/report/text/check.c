@@ -28,18 +28,12 @@ static void show_scores(cr_page *page, const json_t *record) {
     cr_page_gap(page);
 }
 
-static void show_header(cr_page *page, const char *alignment, const char *const *names) {
-    cr_page_table(page, alignment);
-    for (size_t i = 0; alignment[i]; i++) cr_page_cell(page, "%s", names[i]);
-}
-
 static void show_groups(cr_page *page, const json_t *record) {
     const json_t *groups = json_object_get(record, "groups");
     size_t count = json_array_size(groups);
     if (!count) return;
-    show_header(page, "lrrrrr",
-                (const char *[]){cr_json_get_text(record, "grouped_by"), "rows", "elpd", "rmse",
-                                 "coverage", "warnings"});
+    CR_PAGE_HEADER(page, "lrrrrr", cr_json_get_text(record, "grouped_by"), "rows", "elpd", "rmse",
+                   "coverage", "warnings");
     for (size_t i = 0; i < count && i < MOST_GROUPS_SHOWN; i++) {
         const json_t *group = json_array_get(groups, i);
         cr_page_cell(page, "%s", cr_json_get_text(group, "group"));
@@ -62,9 +56,8 @@ static void show_rows(cr_page *page, const json_t *record, bool new_rows) {
     const json_t *rows = json_object_get(record, "influential");
     if (!json_array_size(rows)) return;
     cr_page_heading(page, new_rows ? "Worst predicted rows" : "Most influential rows");
-    show_header(page, new_rows ? "rrrrrl" : "rrrrrrl",
-                (const char *[]){"row", "observed", "predicted", "t", "leverage",
-                                 new_rows ? "why" : "Cook's D", "why"});
+    CR_PAGE_HEADER(page, new_rows ? "rrrrrl" : "rrrrrrl", "row", "observed", "predicted", "t",
+                   "leverage", new_rows ? "why" : "Cook's D", "why");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         double observed = cr_json_get(row, "observed"), predicted = cr_json_get(row, "predicted");
@@ -96,7 +89,7 @@ static void show_warnings(cr_page *page, const json_t *record) {
     const json_t *warnings = json_object_get(record, "warnings");
     size_t count = json_array_size(warnings);
     for (size_t i = 0; i < count; i++)
-        cr_page_line(page, "Warning, %s.", json_string_value(json_array_get(warnings, i)));
+        cr_page_line(page, "Warning, %s.", cr_json_text_at(warnings, i));
     if (count > 1)
         cr_page_line(page, "Mend the first and check again: it may be the cause of the rest.");
     if (count == 0)

@@ -8,25 +8,14 @@
 /* With more classes, a table that has a column for each is too wide to read. */
 enum { MOST_CLASS_COLUMNS = 8 };
 
-static const char *text_at(const json_t *list, size_t index) {
-    const char *text = json_string_value(json_array_get(list, index));
-    return text ? text : "";
-}
-
-static double number_at(const json_t *list, size_t index) {
-    const json_t *value = json_array_get(list, index);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 void cr_text_logistic(cr_page *page, const json_t *record) {
     const json_t *classes = json_object_get(record, "classes");
     bool approximate = json_is_true(json_object_get(record, "approximate"));
     cr_page_model_heading(
         page, approximate ? "Logistic regression (approximate update)" : "Logistic regression",
         record);
-    cr_page_line(page,
-                 "Log odds of %s against %s, by the Laplace approximation:", text_at(classes, 1),
-                 text_at(classes, 0));
+    cr_page_line(page, "Log odds of %s against %s, by the Laplace approximation:",
+                 cr_json_text_at(classes, 1), cr_json_text_at(classes, 0));
     cr_page_coefficients(page, json_object_get(record, "coefficients"),
                          cr_json_get(record, "level"));
     cr_page_gap(page);
@@ -42,22 +31,20 @@ static void begin_class_table(cr_page *page, const char *corner, const json_t *c
     cr_page_table(page, alignments[json_array_size(classes) - 1]);
     cr_page_cell(page, "%s", corner);
     for (size_t k = 0; k < json_array_size(classes); k++)
-        cr_page_cell(page, "%s", text_at(classes, k));
+        cr_page_cell(page, "%s", cr_json_text_at(classes, k));
 }
 
 static void show_classes(cr_page *page, const json_t *record, const json_t *classes) {
-    cr_page_table(page, "lrr");
-    cr_page_cell(page, "class");
-    cr_page_cell(page, "rows");
-    cr_page_cell(page, "probability");
+    CR_PAGE_HEADER(page, "lrr", "class", "rows", "probability");
     for (size_t k = 0; k < json_array_size(classes); k++) {
-        double rows = number_at(json_object_get(record, "class_rows"), k);
+        double rows = cr_json_at(json_object_get(record, "class_rows"), k);
         if (isnan(rows)) continue;
-        cr_page_cell(page, "%s", text_at(classes, k));
+        cr_page_cell(page, "%s", cr_json_text_at(classes, k));
         cr_page_cell(page, "%s", cr_show_count(rows).text);
         cr_page_cell(
             page, "%s",
-            cr_show_probability(number_at(json_object_get(record, "class_probabilities"), k)).text);
+            cr_show_probability(cr_json_at(json_object_get(record, "class_probabilities"), k))
+                .text);
     }
     cr_page_end_table(page);
 }
@@ -71,12 +58,12 @@ static void show_by_class(cr_page *page, const char *corner, const json_t *list,
         const json_t *row = json_array_get(list, i);
         cr_page_cell(page, "%s", cr_json_get_text(row, "name"));
         for (size_t k = 0; k < json_array_size(classes); k++) {
-            double mean = number_at(json_object_get(row, "means"), k),
-                   sd = number_at(json_object_get(row, "sds"), k);
+            double mean = cr_json_at(json_object_get(row, "means"), k),
+                   sd = cr_json_at(json_object_get(row, "sds"), k);
             if (isnan(mean))
                 cr_page_cell(
                     page, "%s",
-                    cr_show_probability(number_at(json_object_get(row, "probabilities"), k)).text);
+                    cr_show_probability(cr_json_at(json_object_get(row, "probabilities"), k)).text);
             else
                 cr_page_cell(page, "%s (%s)", cr_show_within(mean, sd).text,
                              cr_show_within(sd, sd).text);
@@ -110,7 +97,7 @@ void cr_text_classifier(cr_page *page, const json_t *record) {
 static void show_calibration(cr_page *page, const json_t *bins, const json_t *classes) {
     cr_page_table(page, "lrrr");
     if (json_array_size(classes) == 2)
-        cr_page_cell(page, "probability of %s", text_at(classes, 1));
+        cr_page_cell(page, "probability of %s", cr_json_text_at(classes, 1));
     else
         cr_page_cell(page, "probability of the likeliest");
     cr_page_cell(page, "rows");
@@ -130,10 +117,10 @@ static void show_confusion(cr_page *page, const json_t *confusion, const json_t 
     cr_page_gap(page);
     begin_class_table(page, "actual \\ predicted", classes);
     for (size_t k = 0; k < json_array_size(classes); k++) {
-        cr_page_cell(page, "%s", text_at(classes, k));
+        cr_page_cell(page, "%s", cr_json_text_at(classes, k));
         for (size_t j = 0; j < json_array_size(classes); j++)
             cr_page_cell(page, "%s",
-                         cr_show_count(number_at(json_array_get(confusion, k), j)).text);
+                         cr_show_count(cr_json_at(json_array_get(confusion, k), j)).text);
     }
     cr_page_end_table(page);
 }
@@ -154,5 +141,5 @@ void cr_text_classifier_check(cr_page *page, const json_t *record) {
         show_confusion(page, json_object_get(record, "confusion"), classes);
     if (json_array_size(warnings)) cr_page_gap(page);
     for (size_t i = 0; i < json_array_size(warnings); i++)
-        cr_page_line(page, "Warning: %s.", text_at(warnings, i));
+        cr_page_line(page, "Warning: %s.", cr_json_text_at(warnings, i));
 }

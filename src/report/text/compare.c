@@ -30,11 +30,8 @@ void cr_text_compare(cr_page *page, const json_t *record) {
     const char *name = cr_json_get_text(json_object_get(record, "prior"), "name");
     bool factors = strcmp(name, "jzs") == 0 || strcmp(name, "g") == 0 ||
                    isnan(cr_json_get(json_array_get(models, 0), "log_evidence"));
-    cr_page_table(page, "lrrl");
-    cr_page_cell(page, "model");
-    cr_page_cell(page, factors ? "log Bayes factor" : "log evidence");
-    cr_page_cell(page, "probability");
-    cr_page_cell(page, "evidence against");
+    CR_PAGE_HEADER(page, "lrrl", "model", factors ? "log Bayes factor" : "log evidence",
+                   "probability", "evidence against");
     size_t i;
     json_array_foreach (models, i, model) {
         double behind = cr_json_get(model, "log_bayes_factor_vs_best");

@@ -30,13 +30,8 @@ static void show_point_estimates(cr_page *page, const json_t *record) {
                   fabs(cr_json_get(json_array_get(least_squares, i), "estimate") - mean) > visible;
     }
     if (!differ) return;
-    cr_page_table(page, least_squares ? "lrrr" : "lr");
-    cr_page_cell(page, "point estimates");
-    cr_page_cell(page, "MAP");
-    if (least_squares) {
-        cr_page_cell(page, "least squares");
-        cr_page_cell(page, "standard error");
-    }
+    CR_PAGE_HEADER(page, least_squares ? "lrrr" : "lr", "point estimates", "MAP", "least squares",
+                   "standard error");
     for (size_t i = 0; i < json_array_size(coefficients); i++) {
         const json_t *row = json_array_get(coefficients, i),
                      *fit = json_array_get(least_squares, i);
@@ -83,8 +78,7 @@ void cr_page_aliases(cr_page *page, const json_t *aliased) {
     if (!count) return;
     cr_buffer names = {0};
     for (size_t i = 0; i < count && i < MOST_ALIASES_NAMED; i++)
-        cr_buffer_printf(&names, "%s%s", i ? ", " : "",
-                         json_string_value(json_array_get(aliased, i)));
+        cr_buffer_printf(&names, "%s%s", i ? ", " : "", cr_json_text_at(aliased, i));
     if (count > MOST_ALIASES_NAMED)
         cr_buffer_printf(&names, " and %zu more", count - MOST_ALIASES_NAMED);
     cr_page_line(page, "Left out, as constant or an exact combination of earlier columns: %s",

@@ -45,6 +45,11 @@ void cr_page_table(cr_page *page, const char *alignment) {
     page->cells.size = 0;
 }
 
+void cr_page_header(cr_page *page, const char *alignment, const char *const *titles) {
+    cr_page_table(page, alignment);
+    for (size_t i = 0; alignment[i]; i++) cr_page_cell(page, "%s", titles[i]);
+}
+
 void cr_page_cell(cr_page *page, const char *format, ...) {
     va_list args;
     va_start(args, format);

@@ -45,6 +45,10 @@ void cr_page_gap(cr_page *page);
 /* A table has a column for each letter of `alignment`: l for left, r for right, and b for a last
  * column of bars that is shown only where the terminal has room. Its first row is the header. */
 void cr_page_table(cr_page *page, const char *alignment);
+/* The same, with that row: a title for each letter. */
+#define CR_PAGE_HEADER(page, alignment, ...)                                                       \
+    cr_page_header(page, alignment, (const char *[]){__VA_ARGS__})
+void cr_page_header(cr_page *page, const char *alignment, const char *const *titles);
 void cr_page_cell(cr_page *page, const char *format, ...) CR_PRINTF;
 /* A `b` cell: an interval and its centre, on an axis from `low` to `high` that marks zero. */
 void cr_page_bar(cr_page *page, double lower, double centre, double upper, double low, double high);

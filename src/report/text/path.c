@@ -18,8 +18,8 @@ static void show_point(cr_page *page, const json_t *names, const json_t *point) 
         cr_page_cell(page, "%s", cr_show(intercept).text);
     }
     for (size_t j = 0; j < json_array_size(names); j++) {
-        cr_page_cell(page, "%s", json_string_value(json_array_get(names, j)));
-        cr_page_cell(page, "%s", cr_show(json_number_value(json_array_get(coefficients, j))).text);
+        cr_page_cell(page, "%s", cr_json_text_at(names, j));
+        cr_page_cell(page, "%s", cr_show(cr_json_at(coefficients, j)).text);
     }
     cr_page_end_table(page);
 }

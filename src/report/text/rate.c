@@ -24,7 +24,7 @@ typedef struct {
     const json_t *prior, *first, *best;
     const ranked *arms;
     size_t shown, total;
-    cr_shown level;
+    cr_shown level, lower, upper; /* "95%", "lower 95%" and "upper 95%". */
 } view;
 
 static int by_score(const void *left, const void *right) {
@@ -80,16 +80,6 @@ static cr_shown lift_of(const json_t *arm, const char *key) {
     return shown;
 }
 
-static void header(const view *self, const char *alignment, const char *titles) {
-    cr_page_table(self->page, alignment);
-    for (const char *at = titles; *at; at += *at == '|') {
-        int length = (int)strcspn(at, "|");
-        bool leveled = at[length - 1] == '%';
-        cr_page_cell(self->page, "%.*s%s", length - leveled, at, leveled ? self->level.text : "");
-        at += length;
-    }
-}
-
 static void end_table(cr_page *page) {
     cr_page_end_table(page);
     cr_page_gap(page);
@@ -98,9 +88,8 @@ static void end_table(cr_page *page) {
 static void show_estimates(const view *self) {
     cr_page *page = self->page;
     bool exact = is_family(self->prior, "beta");
-    header(self, exact ? "lrrrrrrl" : "lrrrrrr",
-           exact ? "arm|observed|MLE|MAP|mean|lower %|upper %|posterior"
-                 : "arm|observed|MLE|MAP|mean|lower %|upper %");
+    CR_PAGE_HEADER(self->page, exact ? "lrrrrrrl" : "lrrrrrr", "arm", "observed", "MLE", "MAP",
+                   "mean", self->lower.text, self->upper.text, "posterior");
     for (size_t i = 0; i < self->shown; i++) {
         const json_t *arm = self->arms[i].record;
         cr_page_cell(page, "%s", name_of(arm));
@@ -155,7 +144,7 @@ static void show_grid(const view *self, const json_t *arm) {
 }
 
 static void show_ranking(const view *self) {
-    header(self, "lrr", "arm|P(best)|expected loss");
+    CR_PAGE_HEADER(self->page, "lrr", "arm", "P(best)", "expected loss");
     for (size_t i = 0; i < self->shown; i++) {
         const json_t *arm = self->arms[i].record;
         cr_page_cell(self->page, "%s", name_of(arm));
@@ -168,7 +157,8 @@ static void show_ranking(const view *self) {
 static void show_contrasts(const view *self) {
     cr_page *page = self->page;
     cr_page_line(page, "Against %s:", name_of(self->first));
-    header(self, "lrrrrrrr", "arm|P(higher)|difference|lower %|upper %|lift|lower %|upper %");
+    CR_PAGE_HEADER(self->page, "lrrrrrrr", "arm", "P(higher)", "difference", self->lower.text,
+                   self->upper.text, "lift", self->lower.text, self->upper.text);
     for (size_t i = 0; i < self->shown; i++) {
         const json_t *arm = self->arms[i].record, *difference = json_object_get(arm, "difference");
         if (!difference) continue;
@@ -188,7 +178,7 @@ static void show_forecasts(const view *self) {
     const json_t *next = json_object_get(self->first, "next");
     if (!next) return;
     cr_page_line(page, "Successes in the next %s:", count_of(next, "trials").text);
-    header(self, "lrrrr", "arm|mean|sd|lower %|upper %");
+    CR_PAGE_HEADER(self->page, "lrrrr", "arm", "mean", "sd", self->lower.text, self->upper.text);
     for (size_t i = 0; i < self->shown; i++) {
         const json_t *forecast = json_object_get(self->arms[i].record, "next");
         cr_page_cell(page, "%s", name_of(self->arms[i].record));
@@ -201,10 +191,10 @@ static void show_forecasts(const view *self) {
     const json_t *probabilities = json_object_get(next, "probabilities");
     if (self->total > 1 || !probabilities || json_array_size(probabilities) > MOST_FORECAST_ROWS)
         return;
-    header(self, "rr", "successes|probability");
+    CR_PAGE_HEADER(self->page, "rr", "successes", "probability");
     for (size_t k = 0; k < json_array_size(probabilities); k++) {
         cr_page_cell(page, "%zu", k);
-        cr_page_cell(page, "%s", cr_show(json_number_value(json_array_get(probabilities, k))).text);
+        cr_page_cell(page, "%s", cr_show(cr_json_at(probabilities, k)).text);
     }
     end_table(page);
 }
@@ -299,7 +289,7 @@ static void rank_priors(const view *self, const json_t *priors, cr_arena *arena)
     else
         cr_page_line(page, "Only %s could have given the data.", best);
     cr_page_gap(page);
-    header(self, "lrrr", "prior|log evidence|Bayes factor|probability");
+    CR_PAGE_HEADER(self->page, "lrrr", "prior", "log evidence", "Bayes factor", "probability");
     for (size_t i = 0; i < json_array_size(priors); i++) {
         const json_t *prior = order[i].record;
         cr_page_cell(page, "%s", cr_json_get_text(prior, "prior"));
@@ -323,6 +313,8 @@ static void show_source(cr_page *page, const json_t *record) {
 void cr_text_rate(cr_page *page, const json_t *record) {
     const json_t *priors = json_object_get(record, "priors");
     view self = {.page = page, .level = cr_show_percent(cr_json_get(record, "level"))};
+    cr_format(self.lower.text, sizeof self.lower.text, "lower %s", self.level.text);
+    cr_format(self.upper.text, sizeof self.upper.text, "upper %s", self.level.text);
     cr_arena arena = {0};
     show_source(page, record);
     if (json_array_size(priors) > 1) rank_priors(&self, priors, &arena);

@@ -34,10 +34,7 @@ static bool is_shown(const json_t *terms, const json_t *item) {
 static void show_terms(cr_page *page, const json_t *terms) {
     const json_t *term;
     size_t i, hidden = 0;
-    cr_page_table(page, "lrb");
-    cr_page_cell(page, "term");
-    cr_page_cell(page, "inclusion");
-    cr_page_cell(page, "%s", "");
+    CR_PAGE_HEADER(page, "lrb", "term", "inclusion", "");
     json_array_foreach (terms, i, term) {
         if (!is_shown(terms, term)) {
             hidden++;
@@ -58,7 +55,7 @@ static void show_terms(cr_page *page, const json_t *terms) {
 static const char *joined(const json_t *names, cr_buffer *text) {
     text->size = 0;
     for (size_t i = 0; i < json_array_size(names); i++)
-        cr_buffer_printf(text, "%s%s", i ? " + " : "", json_string_value(json_array_get(names, i)));
+        cr_buffer_printf(text, "%s%s", i ? " + " : "", cr_json_text_at(names, i));
     return text->size ? cr_buffer_text(text) : "(no terms)";
 }
 
@@ -68,10 +65,7 @@ static void show_models(cr_page *page, const json_t *record) {
     cr_buffer text = {0};
     cr_page_line(page, "Median model: %s", joined(json_object_get(record, "median_model"), &text));
     cr_page_gap(page);
-    cr_page_table(page, "rrl");
-    cr_page_cell(page, "probability");
-    cr_page_cell(page, "log Bayes factor");
-    cr_page_cell(page, "best models");
+    CR_PAGE_HEADER(page, "rrl", "probability", "log Bayes factor", "best models");
     json_array_foreach (json_object_get(record, "models"), i, model) {
         cr_page_cell(page, "%s", cr_show_probability(cr_json_get(model, "probability")).text);
         cr_page_cell(page, "%.2f", cr_json_get(model, "log_bayes_factor"));
