@@ -1,31 +1,12 @@
-/* The tables of output formats, and of the text view for each kind of result. */
+/* The table of output formats. */
 #include "base/error.h"
 #include "model/json_text.h"
 #include "model/result.h"
 #include "report/html/html.h"
+#include "report/kinds.h"
 #include "report/text/views.h"
 
 #include <string.h>
-
-static const struct {
-    const char *kind;
-    cr_text_view *view;
-} TEXT_VIEWS[] = {
-    {"linear", cr_text_linear},
-    {"logistic", cr_text_logistic},
-    {"classifier", cr_text_classifier},
-    {"select", cr_text_select},
-    {"compare", cr_text_compare},
-    {"path", cr_text_path},
-    {"check", cr_text_check},
-    {"classifier_check", cr_text_classifier_check},
-    {"rate", cr_text_rate},
-};
-
-void cr_text_by_kind(cr_page *page, const char *kind, const json_t *record) {
-    for (size_t i = 0; i < CR_COUNT(TEXT_VIEWS); i++)
-        if (strcmp(kind, TEXT_VIEWS[i].kind) == 0) TEXT_VIEWS[i].view(page, record);
-}
 
 typedef credo_status format_writer(const credo_result *result, const credo_render_options *opts,
                                    cr_buffer *out, credo_error *err);
@@ -37,7 +18,7 @@ static credo_status write_text(const credo_result *result, const credo_render_op
     if (json_is_string(json_object_get(result->record, "by")))
         cr_text_groups(&page, result->record);
     else
-        cr_text_by_kind(&page, result->kind, result->record);
+        cr_kind_named(result->kind)->show(&page, result->record);
     cr_buffer_free(&page.cells);
     *out = page.out;
     return CREDO_OK;

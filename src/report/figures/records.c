@@ -1,31 +1,16 @@
 #include "report/figures/records.h"
 
 #include "base/error.h"
+#include "report/kinds.h"
 
 #include <string.h>
-
-static const struct {
-    const char *kind;
-    cr_record_drawer *draw;
-} DRAWERS[] = {
-    {"linear", cr_draw_regression},
-    {"logistic", cr_draw_regression},
-    {"classifier", cr_draw_classifier},
-    {"select", cr_draw_select},
-    {"compare", cr_draw_compare},
-    {"path", cr_draw_path},
-    {"check", cr_draw_check},
-    {"classifier_check", cr_draw_classifier_check},
-    {"rate", cr_draw_rate},
-};
 
 void cr_draw_record(cr_gallery *gallery, const char *kind, const json_t *record) {
     if (json_is_string(json_object_get(record, "by"))) {
         cr_draw_groups(gallery, record);
         return;
     }
-    for (size_t i = 0; i < CR_COUNT(DRAWERS); i++)
-        if (strcmp(kind, DRAWERS[i].kind) == 0) DRAWERS[i].draw(gallery, record);
+    cr_kind_named(kind)->draw(gallery, record);
 }
 
 json_t *cr_result_figures(const credo_result *result) {

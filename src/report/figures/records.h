@@ -5,7 +5,7 @@
 #include "model/result.h"
 #include "report/figures/figure.h"
 
-/* Each kind of result has one of these, listed in records.c. */
+/* Each kind of result has one of these, listed in report/kinds.c. */
 typedef void cr_record_drawer(cr_gallery *gallery, const json_t *record);
 cr_record_drawer cr_draw_regression, cr_draw_select, cr_draw_compare, cr_draw_path, cr_draw_rate,
     cr_draw_classifier, cr_draw_check, cr_draw_classifier_check;

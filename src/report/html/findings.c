@@ -3,14 +3,13 @@
 #include "base/text.h"
 #include "report/figures/records.h"
 #include "report/html/html.h"
+#include "report/kinds.h"
 #include "report/numbers.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { MOST_EFFECTS_STATED = 3, MOST_NAMED = 6, MOST_COMPARED = 500 };
-
-typedef void finder(cr_page *page, const json_t *record, cr_arena *arena);
 
 static const char *name_of(const json_t *record) { return cr_json_get_text(record, "name"); }
 
@@ -133,7 +132,7 @@ static const char *evidence_clause(const json_t *record, cr_arena *arena) {
     return clause ? clause : "";
 }
 
-static void find_linear(cr_page *page, const json_t *record, cr_arena *arena) {
+void cr_find_linear(cr_page *page, const json_t *record, cr_arena *arena) {
     const json_t *list = json_object_get(record, "coefficients"), *first = json_array_get(list, 0);
     const char *outcome = cr_outcome_name(record, arena);
     double lower = cr_json_get(first, "lower"), upper = cr_json_get(first, "upper");
@@ -152,13 +151,13 @@ static void find_linear(cr_page *page, const json_t *record, cr_arena *arena) {
     state_coefficients(page, record, arena);
 }
 
-static void find_logistic(cr_page *page, const json_t *record, cr_arena *arena) {
+void cr_find_logistic(cr_page *page, const json_t *record, cr_arena *arena) {
     cr_page_line(page, "Fitted to %s rows, the model gives %s.%s", rows_of(record).text,
                  cr_outcome_name(record, arena), evidence_clause(record, arena));
     state_coefficients(page, record, arena);
 }
 
-static void find_classifier(cr_page *page, const json_t *record, cr_arena *arena) {
+void cr_find_classifier(cr_page *page, const json_t *record, cr_arena *arena) {
     const json_t *classes = json_object_get(record, "classes");
     const char *names[MOST_NAMED];
     for (size_t k = 0; k < MOST_NAMED; k++) names[k] = cr_json_text_at(classes, k);
@@ -201,7 +200,7 @@ static void find_groups(cr_page *page, const json_t *record) {
     state_range(page, groups);
 }
 
-static void find_check(cr_page *page, const json_t *record, cr_arena *arena) {
+void cr_find_check(cr_page *page, const json_t *record, cr_arena *arena) {
     (void)arena;
     if (isnan(cr_json_get(record, "coverage"))) return;
     cr_page_line(
@@ -215,7 +214,7 @@ static void find_check(cr_page *page, const json_t *record, cr_arena *arena) {
                                                              : " The checks raised no warning.");
 }
 
-static void find_classifier_check(cr_page *page, const json_t *record, cr_arena *arena) {
+void cr_find_classifier_check(cr_page *page, const json_t *record, cr_arena *arena) {
     (void)arena;
     cr_page_line(page,
                  "In %s predictions of %s rows, the likeliest class is right %s of the time. "
@@ -226,7 +225,7 @@ static void find_classifier_check(cr_page *page, const json_t *record, cr_arena 
                  about(cr_json_get(record, "baseline_log_loss")).text);
 }
 
-static void find_compare(cr_page *page, const json_t *record, cr_arena *arena) {
+void cr_find_compare(cr_page *page, const json_t *record, cr_arena *arena) {
     (void)arena;
     const json_t *models = json_object_get(record, "models");
     const json_t *best = json_array_get(models, 0), *second = json_array_get(models, 1);
@@ -246,7 +245,7 @@ static void find_compare(cr_page *page, const json_t *record, cr_arena *arena) {
                  cr_evidence_wording(lead));
 }
 
-static void find_select(cr_page *page, const json_t *record, cr_arena *arena) {
+void cr_find_select(cr_page *page, const json_t *record, cr_arena *arena) {
     static const struct {
         const char *words;
         double above, up_to;
@@ -275,7 +274,7 @@ static void find_select(cr_page *page, const json_t *record, cr_arena *arena) {
     }
 }
 
-static void find_path(cr_page *page, const json_t *record, cr_arena *arena) {
+void cr_find_path(cr_page *page, const json_t *record, cr_arena *arena) {
     const json_t *points = json_object_get(record, "points"),
                  *steps = json_object_get(record, "steps");
     const json_t *last = json_array_get(points, json_array_size(points) - 1);
@@ -309,7 +308,7 @@ static cr_shown points_of(const json_t *estimate, const char *key) {
     return rounded(100 * cr_json_get(estimate, key), 400 * cr_json_get(estimate, "sd"));
 }
 
-static void find_rate(cr_page *page, const json_t *record, cr_arena *arena) {
+void cr_find_rate(cr_page *page, const json_t *record, cr_arena *arena) {
     (void)arena;
     const json_t *priors = json_object_get(record, "priors"),
                  *prior = highest(priors, "probability");
@@ -343,35 +342,13 @@ static void find_rate(cr_page *page, const json_t *record, cr_arena *arena) {
                                              : "");
 }
 
-static const struct {
-    const char *kind, *subject;
-    finder *find;
-} FINDINGS[] = {
-    {"linear", "Bayesian linear regression", find_linear},
-    {"logistic", "Bayesian logistic regression", find_logistic},
-    {"classifier", "Bayesian classifier", find_classifier},
-    {"select", "An average over models", find_select},
-    {"compare", "Models by their evidence", find_compare},
-    {"path", "Coefficients as the penalty falls", find_path},
-    {"check", "A check of the model", find_check},
-    {"classifier_check", "A check of the classifier", find_classifier_check},
-    {"rate", "Rates", find_rate},
-};
-
-const char *cr_finding_subject(const char *kind) {
-    for (size_t i = 0; i < CR_COUNT(FINDINGS); i++)
-        if (strcmp(kind, FINDINGS[i].kind) == 0) return FINDINGS[i].subject;
-    return "";
-}
-
 void cr_state_finding(cr_page *page, const char *kind, const json_t *record) {
     if (json_is_string(json_object_get(record, "by"))) {
         find_groups(page, record);
         return;
     }
     cr_arena arena = {0};
-    for (size_t i = 0; i < CR_COUNT(FINDINGS); i++)
-        if (strcmp(kind, FINDINGS[i].kind) == 0) FINDINGS[i].find(page, record, &arena);
+    cr_kind_named(kind)->find(page, record, &arena);
     page->out.failed |= arena.failed;
     cr_arena_free(&arena);
 }

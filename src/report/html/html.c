@@ -6,6 +6,7 @@
 #include "report/figures/records.h"
 #include "report/html/lettering.h"
 #include "report/html/svg.h"
+#include "report/kinds.h"
 #include "report/text/views.h"
 
 static void put_element(cr_buffer *out, const char *open, const char *text, const char *close) {
@@ -38,7 +39,7 @@ static void put_head(cr_buffer *out, const credo_result *result) {
     put_title(out, "<title>", result, "</title>\n");
     cr_buffer_printf(out, "<style>\n%s%s</style>\n</head>\n<body>\n<main class=\"credo\">\n",
                      CR_FIGURE_STYLE, CR_PAGE_STYLE);
-    put_element(out, "<p class=\"kind\">", cr_finding_subject(result->kind), "</p>\n");
+    put_element(out, "<p class=\"kind\">", cr_kind_named(result->kind)->subject, "</p>\n");
     put_title(out, "<h1>", result, "</h1>\n");
 }
 
@@ -74,8 +75,8 @@ static void put_numbers(cr_page *page, const credo_result *result) {
     if (json_is_string(json_object_get(result->record, "by")))
         cr_text_groups(page, result->record);
     else
-        cr_text_by_kind(page, result->kind, result->record);
-    if (check) cr_text_by_kind(page, cr_kind_of_check(check), check);
+        cr_kind_named(result->kind)->show(page, result->record);
+    if (check) cr_kind_named(cr_kind_of_check(check))->show(page, check);
     put_each(&page->out, "<p><b>Note:</b> ", json_object_get(result->record, "notes"));
     put_each(&page->out, "<p><b>Note:</b> ", json_object_get(check, "notes"));
     cr_buffer_puts(&page->out, "</section>\n");

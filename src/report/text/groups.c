@@ -1,5 +1,6 @@
 /* A model for each group. */
 #include "model/result.h"
+#include "report/kinds.h"
 #include "report/numbers.h"
 #include "report/text/views.h"
 
@@ -13,7 +14,7 @@ void cr_text_groups(cr_page *page, const json_t *record) {
         const json_t *group = json_array_get(groups, i);
         if (json_object_get(group, "error") || ++shown > CR_GROUPS_SHOWN) continue;
         cr_page_heading(page, "%s = %s", by, cr_json_get_text(group, "group"));
-        cr_text_by_kind(page, page->kind, group);
+        cr_kind_named(page->kind)->show(page, group);
         cr_page_gap(page);
     }
     cr_page_line(page, "%s of %s groups fitted%s", cr_show_count(fitted).text,

@@ -33,7 +33,7 @@ typedef struct {
 
 extern const cr_medium cr_terminal_medium, cr_html_medium;
 
-/* Each kind of result has one of these, listed in report/render.c. */
+/* Each kind of result has one of these, listed in report/kinds.c. */
 typedef void cr_text_view(cr_page *page, const json_t *record);
 
 #define CR_PRINTF __attribute__((format(printf, 2, 3)))
