@@ -1,3 +1,4 @@
+/* What --help prints. */
 #include "options.h"
 
 #include <string.h>

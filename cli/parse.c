@@ -1,3 +1,4 @@
+/* From the words of a command line to cli_args. */
 #include "options.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Puts the module together from the shares of the other files. */
 #include "core.h"
 
 PyMODINIT_FUNC PyInit__core(void) {

@@ -1,7 +1,7 @@
 #include "design/function.h"
 
 #include "base/error.h"
-#include "design/arithmetic.h"
+#include "design/formula/arithmetic.h"
 
 #include <math.h>
 #include <string.h>

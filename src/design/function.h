@@ -3,8 +3,8 @@
 #ifndef CR_DESIGN_FUNCTION_H
 #define CR_DESIGN_FUNCTION_H
 
-#include "design/sketch.h"
-#include "design/syntax.h"
+#include "design/formula/syntax.h"
+#include "design/learn/sketch.h"
 
 enum { CR_MOST_PARAMETERS = 2 };
 

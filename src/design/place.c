@@ -1,8 +1,8 @@
 /* Puts a block's rows in a layout's columns. */
 #include "base/error.h"
-#include "design/gather.h"
 #include "design/placement.h"
 #include "design/plan.h"
+#include "design/scan/gather.h"
 
 #include <math.h>
 #include <stdlib.h>

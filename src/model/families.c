@@ -1,3 +1,4 @@
+/* The table of families. */
 #include "model/classify/families.h"
 #include "base/error.h"
 #include "model/linear/gaussian.h"

@@ -30,7 +30,7 @@ void cr_level_cache_add(cr_level_cache *cache, cr_level_key key, int32_t code) {
     if (!make_room(cache)) return;
     if (key.size > CR_SHORT_KEY + 1) {
         if (cache->long_bytes > MOST_LONG_BYTES) return;
-        cache->long_bytes += key.size + 80; /* With the arena's overhead. */
+        cache->long_bytes += key.size + 80; /* With the most that the arena adds. */
         key.bytes = cr_arena_copy(&cache->long_keys, key.bytes, key.size - 1, 1);
         if (!key.bytes) return;
     }

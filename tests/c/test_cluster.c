@@ -1,6 +1,6 @@
 /* Shards in one process, against one table of their rows. tests/python/test_spark.py has real ones.
  */
-#include "design/sketch.h"
+#include "design/learn/sketch.h"
 #include "design_rows.h"
 #include "math/random.h"
 

@@ -1,6 +1,6 @@
 /* Formulas to columns, and their numbers. tests/test_formula.py compares many more with R. */
-#include "design/arithmetic.h"
-#include "design/sketch.h"
+#include "design/formula/arithmetic.h"
+#include "design/learn/sketch.h"
 #include "design_rows.h"
 #include "math/random.h"
 

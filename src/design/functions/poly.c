@@ -1,6 +1,6 @@
 /* poly(x, degree): polynomials that are orthogonal, with length 1, over the rows they learned from.
  * With raw=TRUE, the powers of x. */
-#include "design/arithmetic.h"
+#include "design/formula/arithmetic.h"
 #include "design/function.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Decides, from the inputs' types, how each variable is computed. */
 #include "base/error.h"
-#include "design/arithmetic.h"
+#include "design/formula/arithmetic.h"
 #include "design/plan.h"
 
 static credo_status check_numeric(const cr_design *design, const cr_variable *variable,

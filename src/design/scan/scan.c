@@ -1,7 +1,7 @@
 /* Runs the encoders over a table. */
 #include "base/error.h"
 #include "base/threads.h"
-#include "design/encoder.h"
+#include "design/scan/encoder.h"
 
 enum { MOST_CULPRITS = 4 };
 

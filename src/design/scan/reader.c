@@ -1,4 +1,4 @@
-#include "design/reader.h"
+#include "design/scan/reader.h"
 
 #include "base/error.h"
 #include "design/finder.h"

@@ -1,10 +1,10 @@
 /* One worker's way from a batch to a block: compute, screen, assemble. */
-#ifndef CR_DESIGN_ENCODER_H
-#define CR_DESIGN_ENCODER_H
+#ifndef CR_DESIGN_SCAN_ENCODER_H
+#define CR_DESIGN_SCAN_ENCODER_H
 
-#include "design/cache.h"
-#include "design/gather.h"
-#include "design/reader.h"
+#include "design/scan/cache.h"
+#include "design/scan/gather.h"
+#include "design/scan/reader.h"
 
 typedef struct {
     cr_design *design;

@@ -1,6 +1,6 @@
 /* From parsed formulas to the variables that their terms use, and the columns that those read. */
 #include "base/error.h"
-#include "design/arithmetic.h"
+#include "design/formula/arithmetic.h"
 #include "design/plan.h"
 
 #include <math.h>

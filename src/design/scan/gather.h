@@ -1,6 +1,6 @@
 /* Scratch columns, and copying chosen rows into them. */
-#ifndef CR_DESIGN_GATHER_H
-#define CR_DESIGN_GATHER_H
+#ifndef CR_DESIGN_SCAN_GATHER_H
+#define CR_DESIGN_SCAN_GATHER_H
 
 #include "base/view.h"
 

@@ -1,4 +1,4 @@
-#include "design/gather.h"
+#include "design/scan/gather.h"
 
 #include "base/sizes.h"
 

@@ -1,7 +1,7 @@
-#include "design/encoder.h"
+#include "design/scan/encoder.h"
 
 #include "base/error.h"
-#include "design/arithmetic.h"
+#include "design/formula/arithmetic.h"
 
 #include <math.h>
 #include <stdlib.h>

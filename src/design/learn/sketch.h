@@ -1,9 +1,9 @@
 /* What bases learn from: a column's distribution, in bounded memory. Values added and merged in
  * the same order give the same bits. */
-#ifndef CR_DESIGN_SKETCH_H
-#define CR_DESIGN_SKETCH_H
+#ifndef CR_DESIGN_LEARN_SKETCH_H
+#define CR_DESIGN_LEARN_SKETCH_H
 
-#include "design/histogram.h"
+#include "design/learn/histogram.h"
 #include "table/shards.h"
 
 enum { CR_HIGHEST_DEGREE = 30 };

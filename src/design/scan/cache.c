@@ -1,4 +1,4 @@
-#include "design/cache.h"
+#include "design/scan/cache.h"
 
 #include "base/error.h"
 

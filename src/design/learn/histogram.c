@@ -1,4 +1,4 @@
-#include "design/histogram.h"
+#include "design/learn/histogram.h"
 
 #include "base/memory.h"
 

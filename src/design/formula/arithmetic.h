@@ -1,9 +1,9 @@
 /* Expressions that give one number a row: what stands in I(), log() or a basis. */
-#ifndef CR_DESIGN_ARITHMETIC_H
-#define CR_DESIGN_ARITHMETIC_H
+#ifndef CR_DESIGN_FORMULA_ARITHMETIC_H
+#define CR_DESIGN_FORMULA_ARITHMETIC_H
 
 #include "base/view.h"
-#include "design/syntax.h"
+#include "design/formula/syntax.h"
 
 /* Gives a name its `input`, or turns it into a number. */
 typedef struct {

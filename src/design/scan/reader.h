@@ -1,6 +1,6 @@
 /* What some of a design's features ask of a table. */
-#ifndef CR_DESIGN_READER_H
-#define CR_DESIGN_READER_H
+#ifndef CR_DESIGN_SCAN_READER_H
+#define CR_DESIGN_SCAN_READER_H
 
 #include "design/plan.h"
 

@@ -1,8 +1,8 @@
 /* Counts of values in bounded memory, which depend on the values alone and not on their order or on
  * how they were split. Up to 262,144 different values each has a bin. Beyond that a bin holds those
  * that share their leading bits, with as many bits as leave at most 65,536 bins. */
-#ifndef CR_DESIGN_HISTOGRAM_H
-#define CR_DESIGN_HISTOGRAM_H
+#ifndef CR_DESIGN_LEARN_HISTOGRAM_H
+#define CR_DESIGN_LEARN_HISTOGRAM_H
 
 #include <credo/base.h>
 

@@ -1,7 +1,7 @@
 /* Decides which rows are usable. A column gets a quick look a stretch at a time, and only a stretch
  * that holds something amiss is gone through row by row. */
 #include "base/error.h"
-#include "design/encoder.h"
+#include "design/scan/encoder.h"
 
 #include <math.h>
 

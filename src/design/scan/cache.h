@@ -1,6 +1,6 @@
 /* Remembers what the design's shared dictionaries told one worker, so that rows take no lock. */
-#ifndef CR_DESIGN_CACHE_H
-#define CR_DESIGN_CACHE_H
+#ifndef CR_DESIGN_SCAN_CACHE_H
+#define CR_DESIGN_SCAN_CACHE_H
 
 #include "base/hash.h"
 

@@ -1,4 +1,4 @@
-#include "design/syntax.h"
+#include "design/formula/syntax.h"
 
 #include "base/error.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "design/arithmetic.h"
+#include "design/formula/arithmetic.h"
 
 #include "base/double_double.h"
 #include "base/error.h"

@@ -1,6 +1,6 @@
 /* A formula's text as a tree, by R's rules of precedence. */
-#ifndef CR_DESIGN_SYNTAX_H
-#define CR_DESIGN_SYNTAX_H
+#ifndef CR_DESIGN_FORMULA_SYNTAX_H
+#define CR_DESIGN_FORMULA_SYNTAX_H
 
 #include "base/buffer.h"
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-#include "design/sketch.h"
+#include "design/learn/sketch.h"
 
 #include "base/error.h"
 #include "base/memory.h"

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "base/threads.h"
-#include "design/arithmetic.h"
-#include "design/reader.h"
+#include "design/formula/arithmetic.h"
+#include "design/scan/reader.h"
 
 #include <math.h>
 #include <stdlib.h>
