@@ -3,8 +3,6 @@
 #include "design/finder.h"
 #include "design/plan.h"
 
-#include <stdlib.h>
-
 typedef struct {
     const char *spelling; /* As a formula or option has it, if one names the column. */
     bool taken;           /* By the response or an option. */

@@ -2,8 +2,6 @@
 #include "design/placement.h"
 #include "design/plan.h"
 
-#include <stdlib.h>
-
 typedef struct {
     cr_known_levels *known;
     int32_t *codes; /* In order. */

@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #include <math.h>
-#include <string.h>
 
 #define SHOWN(...) (cr_format(shown.text, sizeof shown.text, __VA_ARGS__), shown)
 

@@ -6,8 +6,6 @@
 #include "report/kinds.h"
 #include "report/text/views.h"
 
-#include <string.h>
-
 typedef credo_status format_writer(const credo_result *result, const credo_render_options *opts,
                                    cr_buffer *out, credo_error *err);
 

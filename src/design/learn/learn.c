@@ -7,7 +7,6 @@
 #include "design/scan/reader.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { PIECE = 768 };
 

@@ -1,6 +1,5 @@
 /* Runs the encoders over a table. */
 #include "base/error.h"
-#include "base/threads.h"
 #include "design/scan/encoder.h"
 
 enum { MOST_CULPRITS = 4 };

@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 
-#include <string.h>
-
 static size_t scatter_size(size_t p) { return cr_packed(p, p) + 1; }
 
 void cr_scale_moments(cr_moments *moments, double factor) {

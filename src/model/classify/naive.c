@@ -5,8 +5,6 @@
 #include "model/accumulate.h"
 #include "model/classify/generative.h"
 
-#include <stdlib.h>
-
 enum { BATCH_ROWS = 1024 };
 
 static credo_status create(const cr_shape *shape, void **out, credo_error *err) {

@@ -7,7 +7,6 @@
 #include "model/accumulate.h"
 #include "model/classify/search.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* From this many columns, several gradients cost less than the Hessians that they save. */
@@ -97,7 +96,8 @@ static void arrange(worker *own, const cr_block *block) {
         own->sign[i] = 2 * block->classes[order ? order[i] : i] - 1;
     for (size_t i = 0; (block->weights || block->counts || block->offset) && i < block->rows; i++) {
         size_t row = order ? order[i] : i;
-        own->mass[i] = (block->weights ? block->weights[row] : 1) * (block->counts ? block->counts[row] : 1);
+        own->mass[i] =
+            (block->weights ? block->weights[row] : 1) * (block->counts ? block->counts[row] : 1);
         own->offset[i] = block->offset ? block->offset[row] : 0;
     }
 }
@@ -110,7 +110,8 @@ static credo_status linearise(worker *own, const cr_block *block, size_t index, 
     run->constant = NAN;
     if (predictor) {
         CR_TRY(cr_place(own->placer, quest->layout, block,
-                        block->groups ? own->order + run->first : NULL, run->count, &own->placed, err));
+                        block->groups ? own->order + run->first : NULL, run->count, &own->placed,
+                        err));
         if (own->placed.rows < run->count) return CREDO_OK;
         cr_predictor_run(predictor, &own->placed, own->scratch, own->curve, NULL);
     }
@@ -120,7 +121,8 @@ static credo_status linearise(worker *own, const cr_block *block, size_t index, 
                              .curve = own->curve,
                              .offset = block->offset ? own->offset + run->first : NULL,
                              .sign = own->sign + run->first,
-                             .mass = block->weights || block->counts ? own->mass + run->first : NULL,
+                             .mass =
+                                 block->weights || block->counts ? own->mass + run->first : NULL,
                              .damping = quest->newton.point ? quest->newton.damping : 1};
     double *weight = block->groups ? own->grouped[0] : own->weight;
     double *response = block->groups ? own->grouped[1] : own->response;
@@ -159,9 +161,11 @@ static void add_gradient(worker *own) {
     for (size_t i = 0; i < rows->rows; i++)
         total += residuals[i] = own->weight[i] * (own->response[i] - own->curve[i]);
     memset(dense, 0, layout->n_dense * sizeof *dense);
-    own->shared->kernels->project(rows->rows, residuals, layout->n_dense, rows->dense, own->shared->dense_centre, dense);
+    own->shared->kernels->project(rows->rows, residuals, layout->n_dense, rows->dense,
+                                  own->shared->dense_centre, dense);
     for (size_t j = 0; j < layout->n_dense; j++) own->gradient[layout->dense[j]] += dense[j];
-    for (const cr_sparse_entry *entry = rows->sparse; entry < rows->sparse + layout->n_sparse; entry++)
+    for (const cr_sparse_entry *entry = rows->sparse; entry < rows->sparse + layout->n_sparse;
+         entry++)
         for (size_t i = 0; i < rows->rows; i++)
             if (entry->columns[i] != CR_GAP)
                 own->gradient[entry->columns[i]] += residuals[i] * cr_at(entry->values, i);
@@ -174,7 +178,11 @@ static credo_status add_curve(worker *own, cr_block *block, size_t curve, credo_
         CR_TRY(linearise(own, block, first + run->group, run, err));
         if (isfinite(run->constant)) continue;
         block->recheck = block->unchecked;
-        return block->unchecked ? CREDO_OK : cr_fail(err, CREDO_EDATA, "the log odds overflow; rescale the columns, the offset or the weights");
+        return block->unchecked
+                   ? CREDO_OK
+                   : cr_fail(
+                         err, CREDO_EDATA,
+                         "the log odds overflow; rescale the columns, the offset or the weights");
     }
     if (own->gradient) {
         add_gradient(own);
@@ -199,12 +207,16 @@ static credo_status add(void *sums, cr_block *block, credo_error *err) {
     if (!codes_are_below(block->classes, block->rows, 2) ||
         !codes_are_below(block->groups, block->rows, search->n_groups)) {
         block->recheck = block->unchecked;
-        return block->unchecked ? CREDO_OK : cr_fail(err, CREDO_EDATA, "a pass met a class or a group that the first did not; the data must not change while it is fitted");
+        return block->unchecked ? CREDO_OK
+                                : cr_fail(err, CREDO_EDATA,
+                                          "a pass met a class or a group that the first did not; "
+                                          "the data must not change while it is fitted");
     }
     if (!make_room(own, block->rows)) return cr_no_memory(err);
     arrange(own, block);
     /* The first curve's summary takes every value, so no later one meets a gap. */
-    for (size_t curve = 0; curve < (own->gradient ? 1 : search->n_curves) && !block->recheck; curve++)
+    for (size_t curve = 0; curve < (own->gradient ? 1 : search->n_curves) && !block->recheck;
+         curve++)
         CR_TRY(add_curve(own, block, curve, err));
     if (block->recheck || own->gradient) return CREDO_OK;
     double rows = block->counts ? 0 : (double)block->rows;
@@ -235,7 +247,8 @@ static credo_status make_predictor(const cr_quest *quest, cr_arena *arena, const
     double *centre = CR_NEW(arena, double, p);
     if (arena->failed) return cr_no_memory(err);
     for (size_t j = 0; j < p; j++) centre[j] = cr_logistic_centre(&quest->newton.problem, j);
-    *curve = (cr_curve){.p = p, .level = quest->newton.point[p], .centre = centre, .slopes = quest->newton.point};
+    *curve = (cr_curve){
+        .p = p, .level = quest->newton.point[p], .centre = centre, .slopes = quest->newton.point};
     return cr_predictor_create(curve, quest->layout, false, arena, out, err);
 }
 
@@ -246,7 +259,8 @@ static credo_status prepare(pass *self, cr_arena *arena, credo_error *err) {
     self->dense_centre = CR_NEW(arena, double, self->gradient_size);
     if (arena->failed) return cr_no_memory(err);
     for (size_t j = 0; self->gradient_size && j < layout->n_dense; j++)
-        self->dense_centre[j] = cr_logistic_centre(&search->quests->newton.problem, layout->dense[j]);
+        self->dense_centre[j] =
+            cr_logistic_centre(&search->quests->newton.problem, layout->dense[j]);
     self->scratch = self->gradient_size;
     for (size_t i = 0; i < search->n_curves * search->n_groups; i++) {
         if (!search->quests[i].newton.point || search->quests[i].layout->p == 0) continue;
@@ -305,7 +319,9 @@ static credo_status run_pass(const pass_order *order, worker total, credo_error 
         cr_accumulator accumulator = {.add = add,
                                       .drain = drain,
                                       .discount = discount,
-                                      .batch_rows = total.gradient ? GRADIENT_BATCH_ROWS : batch_rows(self.design, order->table),
+                                      .batch_rows = total.gradient
+                                                        ? GRADIENT_BATCH_ROWS
+                                                        : batch_rows(self.design, order->table),
                                       .optimistic = true};
         status = cr_accumulate_into(&accumulator, &total, workers, self.design, order->table,
                                     order->forget, &fixed, &(cr_scan_totals){0}, err);
@@ -341,5 +357,6 @@ credo_status cr_search_head_start(cr_search *search, credo_table *table, double 
     if (table->rows < 0 || about->by || about->formulas.count > 1 || !quest->newton.point ||
         quest->layout->n_dense < HEAD_START_COLUMNS)
         return CREDO_OK;
-    return cr_head_start(&quest->newton, find_gradient, &(pass_order){search, table, forget, run}, err);
+    return cr_head_start(&quest->newton, find_gradient, &(pass_order){search, table, forget, run},
+                         err);
 }

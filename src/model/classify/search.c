@@ -4,8 +4,6 @@
 #include "base/threads.h"
 #include "infer/classify/classes.h"
 
-#include <stdlib.h>
-
 enum { QUESTS_PER_CHUNK = 32 };
 
 static credo_status require_two_classes(const cr_design_info *about, credo_error *err) {
@@ -127,7 +125,7 @@ static credo_status advance_chunk(void *context, int worker, size_t first, size_
                                   credo_error *err) {
     (void)worker;
     const stepping *job = context;
-        for (size_t i = first; i < end; i++) CR_TRY(advance(job, i, err));
+    for (size_t i = first; i < end; i++) CR_TRY(advance(job, i, err));
     return CREDO_OK;
 }
 

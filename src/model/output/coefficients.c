@@ -3,8 +3,6 @@
 #include "base/threads.h"
 #include "model/model.h"
 
-#include <string.h>
-
 enum { GROUPS_PER_CHUNK = 256, N_ESTIMATES = sizeof(cr_estimate) / sizeof(double) };
 
 typedef struct {

@@ -3,8 +3,6 @@
 #include "math/matrix.h"
 #include "model/model.h"
 
-#include <string.h>
-
 static credo_status put_covariance(const credo_model *model, cr_arena *arena, credo_sink *to,
                                    credo_error *err) {
     const cr_layout *layout = model->groups->layout;

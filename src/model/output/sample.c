@@ -7,7 +7,6 @@
 #include "math/matrix.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { DEFAULT_DRAWS = 1000, CELLS_PER_CHUNK = 1 << 14, DRAW_BITS = 39 };
 

@@ -9,7 +9,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { CELLS_PER_SLICE = 1 << 15, MOST_DRAWS = 1000 * 1000 };
 static const size_t NO_GROUP = SIZE_MAX;

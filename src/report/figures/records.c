@@ -1,6 +1,5 @@
 #include "report/figures/records.h"
 
-#include "base/error.h"
 #include "report/kinds.h"
 
 #include <string.h>

@@ -1,6 +1,5 @@
 #include "report/html/axis.h"
 
-#include "base/error.h"
 #include "base/text.h"
 #include "report/figures/dates.h"
 #include "report/figures/figure.h"

@@ -9,7 +9,6 @@
 #include "table/csv/complaints.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { HEADROOM = 1 << 15, PADDING = 2 + CR_CSV_MARGIN };

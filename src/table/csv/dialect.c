@@ -8,7 +8,6 @@
 #include "table/csv/complaints.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_LINES = 200, MOST_LOOKED_AT = 64, MOST_COLUMNS = 1000 * 1000 };

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "table/csv/csv.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {

@@ -1,6 +1,5 @@
 #include "table/csv/tile.h"
 
-#include "base/error.h"
 #include "base/sizes.h"
 #include "table/csv/complaints.h"
 
