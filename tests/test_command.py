@@ -77,6 +77,23 @@ def test_bad_usage_is_status_2_and_names_the_cause(cli, d6, args, message):
     assert message in cli.error(*args, status=2)
 
 
+@pytest.mark.parametrize(
+    ("words", "option"),
+    [
+        (("fit", "y ~ x", "d6.csv"), "--prior"),
+        (("fit", "y ~ x", "d6.csv"), "--family"),
+        (("rate", "1/2"), "--prior"),
+    ],
+)
+def test_completions_offer_the_choices_that_the_library_has(cli, d6, words, option):
+    known = cli.error(*words, option, "zzzzzz").split("choose from ")[1].strip().split(", ")
+    (cli.folder / "bash").write_text(cli.text("--generate", "bash"))
+    typed = f"COMP_WORDS=(credo {words[0]} {option} ''); COMP_CWORD=3"
+    script = f'source ./bash; {typed}; _credo; echo "${{COMPREPLY[@]}}"'
+    offered = subprocess.check_output(["bash", "-c", script], cwd=cli.folder, text=True)
+    assert offered.split() == known
+
+
 def test_man_page_and_completions_list_every_option(cli):
     options = {o for name in COMMANDS for o in re.findall(r"--[a-z-]+(?= )", cli.text(name, "-h"))}
     for form in ("man", "bash", "zsh"):

@@ -316,7 +316,7 @@ def fit(
         as_table(data),
         prior=prior,
         family=family,
-        coef=None if coef is None else spell_known(coef),
+        coef=spell_known(coef),
         noise_sd=noise_sd,
         shrink_intercept=shrink_intercept,
         weights=weights,

@@ -44,17 +44,19 @@ FUNCTION(model_bytes) {
     return py_end(&c, ok ? PyBytes_FromObject(bytes) : NULL);
 }
 
+static const char *const FORMATS[] = {
+    [CREDO_TEXT] = "text", [CREDO_JSON] = "json",       [CREDO_HTML] = "html",
+    [CREDO_SVG] = "svg",   [CREDO_FIGURES] = "figures",
+};
+
 FUNCTION(write_result) {
     py_call c;
     PyObject *text;
     if (!py_begin(&c, "rs", args, n_args, keywords) ||
         !py_borrow(&c, text = PyByteArray_FromStringAndSize(NULL, 0)))
         return py_end(&c, NULL);
-    c.render.format = strcmp(c.text, "json") == 0      ? CREDO_JSON
-                      : strcmp(c.text, "html") == 0    ? CREDO_HTML
-                      : strcmp(c.text, "svg") == 0     ? CREDO_SVG
-                      : strcmp(c.text, "figures") == 0 ? CREDO_FIGURES
-                                                       : CREDO_TEXT;
+    for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++)
+        if (strcmp(c.text, FORMATS[i]) == 0) c.render.format = (credo_format)i;
     bool ok =
         py_check(credo_result_write(c.result, &c.render, py_writer(text), &c.error), &c.error);
     return py_end(&c, ok ? PyUnicode_FromEncodedObject(text, "utf-8", "replace") : NULL);
