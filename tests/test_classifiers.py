@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from classifier_oracles import dummies, generative, probabilities
+from helpers import assert_close
 from numpy.testing import assert_allclose, assert_array_equal
 
 each_family = pytest.mark.parametrize("family", ["naive", "lda", "qda"])
@@ -26,10 +27,6 @@ def table(cli, x, name="data.csv", **others):
 def predicted(cli, family, data, new, *options, formula="y ~ ."):
     cli.text("fit", formula, data, "--family", family, "-o", "m", *options)
     return probabilities(cli.columns("predict", "m", new))
-
-
-def assert_close(actual, expected, tolerance=1e-9):
-    assert_allclose(actual, expected, rtol=tolerance, equal_nan=False)
 
 
 @each_family

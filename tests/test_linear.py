@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from helpers import field
 from numpy.testing import assert_allclose
 
 X6 = np.arange(1.0, 7)
@@ -12,10 +13,6 @@ Y6 = np.array([1.1, 1.9, 3.2, 3.8, 5.3, 5.7])
 TEXTBOOK = ("--prior", "normal(alpha=2,beta=25)", "--shrink-intercept")
 STANDARDISING = ["flat", "ridge", "g", "jzs"]
 PRIORS = ["auto", *STANDARDISING, "normal", "normal(1,1)", "nig"]
-
-
-def field(fit, key):
-    return np.array([c[key] for c in fit["coefficients"]], dtype=float)
 
 
 def table(fit):

@@ -6,15 +6,12 @@ import credo
 import numpy as np
 import pytest
 from classifier_oracles import dummies, logistic
+from helpers import field
 from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
 
 LOGISTIC = ("--family", "logistic")
 FLAT = (*LOGISTIC, "--prior", "flat")
-
-
-def field(fit, key):
-    return np.array([row[key] for row in fit["coefficients"]], float)
 
 
 def assert_matches(fit, expected, tolerance=1e-8):

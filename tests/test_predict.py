@@ -2,12 +2,9 @@
 
 import numpy as np
 import pytest
+from helpers import assert_close
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-
-
-def close(actual, expected, rtol=1e-9):
-    assert_allclose(actual, expected, rtol=rtol, equal_nan=False)
 
 
 def flat_prediction(design, y, new, level=0.95):
@@ -42,7 +39,7 @@ def test_dense_columns(cli, isa, p):
     )
     assert list(got) == list(expected)
     for name in expected:
-        close(got[name], expected[name])
+        assert_close(got[name], expected[name])
 
 
 @pytest.mark.parametrize(("offset", "rtol"), [(0, 1e-9), (1e8, 1e-6)])
@@ -56,7 +53,7 @@ def test_factors_and_their_interactions(cli, isa, offset, rtol):
     design = np.column_stack([np.eye(30)[g], np.eye(4)[h][:, 1:], np.eye(4)[h] * x[:, None]])
     got = cli.columns("predict", "m", data)
     for name, expected in flat_prediction(design, y, design).items():
-        close(got[name], expected, rtol)
+        assert_close(got[name], expected, rtol)
 
 
 def test_each_input_row_gets_an_output_row(cli):
@@ -83,7 +80,7 @@ def test_a_log_response_maps_back(cli, d6):
     )
     assert list(original) == ["median", "lower", "upper"]
     for name, source in zip(original, ["mean", "lower", "upper"], strict=True):
-        close(original[name], np.exp(logged[source]))
+        assert_close(original[name], np.exp(logged[source]))
     cli.text("fit", "I(y^2) ~ x", d6, "-o", "m")
     assert "I(y^2)" in cli.error("predict", "m", d6, "--original-scale", status=2)
 
@@ -113,7 +110,7 @@ def test_noise_follows_a_new_rows_weight(cli):
     )
     average = cli.columns("predict", "m", cli.table("a.csv", x=[1]))["sd_noise"][0]
     weighted = cli.columns("predict", "m", cli.table("b.csv", x=[1, 1], w=[w.mean(), 4 * w.mean()]))
-    close(weighted["sd_noise"], [average, average / 2])
+    assert_close(weighted["sd_noise"], [average, average / 2])
 
 
 def test_output_is_the_same_for_any_number_of_threads(cli, d6):
@@ -139,7 +136,7 @@ def test_draws_of_the_curve_are_the_draws_of_the_coefficients(cli):
     curves = np.column_stack(list(cli.columns("sample", "m", new, "-n", 50, "--seed", 7).values()))
     assert_allclose(curves[0], w["(Intercept)"] + 2 * w["x"], atol=1e-12)
     assert np.isnan(curves[1]).all()
-    close(curves[2], w["(Intercept)"] + 30 * w["x"] + w["g[b]"])
+    assert_close(curves[2], w["(Intercept)"] + 30 * w["x"] + w["g[b]"])
     assert not np.any(cli.columns("sample", "m", "-n", 50, "--seed", 8)["x"] == w["x"])
 
 

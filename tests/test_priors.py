@@ -3,6 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
+from helpers import field
 from numpy.testing import assert_allclose
 from scipy import integrate, optimize, stats
 from sklearn.linear_model import BayesianRidge, Ridge
@@ -265,19 +266,15 @@ def test_a_vague_coef_tends_to_flat(cli, rows):
     assert_allclose(results[1], results[0], rtol=1e-4)
 
 
-def means(fit, key="mean"):
-    return np.array([c[key] for c in fit["coefficients"]])
-
-
 def test_the_map_is_ridge_regression(cli):
     problem = Problem(cli, 30, 20)
     ridge = Ridge(alpha=8).fit(problem.x, problem.y)
     fit = problem.fit("--prior", "normal(alpha=2, beta=0.25)")
-    assert_allclose(means(fit, "map"), [ridge.intercept_, *ridge.coef_], rtol=1e-9)
+    assert_allclose(field(fit, "map"), [ridge.intercept_, *ridge.coef_], rtol=1e-9)
     fit = problem.fit("--prior", "ridge")
     ridge = Ridge(alpha=fit["prior"]["tau"] ** -2).fit(problem.x / problem.x.std(0), problem.y)
     expected = [ridge.intercept_, *(ridge.coef_ / problem.x.std(0))]
-    assert_allclose(means(fit, "map"), expected, rtol=1e-9)
+    assert_allclose(field(fit, "map"), expected, rtol=1e-9)
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(40, 4), (60, 30)])
@@ -332,9 +329,9 @@ def test_empirical_bayes_on_badly_scaled_columns(cli):
             beta * mpmath.norm(target - phi * mean) ** 2 / (30 - determined),
         ]
     assert_allclose(np.array(balance, dtype=float), 1, rtol=1e-6)
-    assert_allclose(means(fit), [float(m) for m in mean], rtol=1e-12)
+    assert_allclose(field(fit, "mean"), [float(m) for m in mean], rtol=1e-12)
     assert_allclose(
-        means(fit, "sd"), [float(covariance[j, j]) ** 0.5 for j in range(20)], rtol=1e-12
+        field(fit, "sd"), [float(covariance[j, j]) ** 0.5 for j in range(20)], rtol=1e-12
     )
 
 
@@ -342,11 +339,11 @@ def test_empirical_bayes_says_when_it_ends_at_a_boundary(cli):
     flat = cli.table(x=[-1, 0, 1, -1, 0, 1], y=[1, -2, 1.1, 1, -2, 1])
     fit = cli.json("fit", "y ~ x", flat, "--prior", "normal")
     assert "every weight at zero" in " ".join(fit["notes"])
-    assert_allclose([means(fit)[1], fit["log_bayes_factor"]], 0, atol=1e-8)
+    assert_allclose([field(fit, "mean")[1], fit["log_bayes_factor"]], 0, atol=1e-8)
     fit = cli.json("fit", "y ~ x", cli.table(x=[1, 2, 3, 4], y=[3, 5, 7, 9]), "--prior", "normal")
     assert "no noise" in " ".join(fit["notes"])
     assert fit["log_evidence"] is None
-    assert_allclose(means(fit), [1, 2], rtol=1e-7)
+    assert_allclose(field(fit, "mean"), [1, 2], rtol=1e-7)
 
 
 @pytest.mark.parametrize(
@@ -385,7 +382,7 @@ def test_ridge_on_nearly_dependent_columns(cli):
             weight *= 4 * tau / (1 + 4 * tau**2) / mpmath.pi * 0.125
             total, mean = total + weight, mean + weight * scaling * slopes
     assert_allclose(fit["log_bayes_factor"], float(mpmath.log(total)), atol=1e-5)
-    assert_allclose(means(fit)[1:], [float(m / total) for m in mean], rtol=1e-6)
+    assert_allclose(field(fit, "mean")[1:], [float(m / total) for m in mean], rtol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -398,7 +395,7 @@ def test_a_billion_rows_overwhelm_any_prior(cli, prior):
         for p in ("flat", prior)
     )
     for key in ("mean", "sd", "map", "lower", "upper"):
-        assert_allclose((means(fit, key) - means(flat, key)) / means(flat, "sd"), 0, atol=1e-3)
+        assert_allclose((field(fit, key) - field(flat, key)) / field(flat, "sd"), 0, atol=1e-3)
     if prior != "normal":
         assert_allclose(list(fit["noise_sd"].values()), list(flat["noise_sd"].values()), rtol=1e-7)
 
@@ -409,4 +406,4 @@ def test_an_interval_far_narrower_than_its_coefficient(cli, prior):
     data = cli.table(x=x, y=5e11 * x + 10 * np.sin(x))
     flat, fit = (cli.json("fit", "y ~ x", data, "--prior", *p.split()) for p in ("flat", prior))
     for key in ("lower", "upper"):
-        assert abs(means(fit, key)[1] - means(flat, key)[1]) < 0.1 * means(flat, "sd")[1]
+        assert abs(field(fit, key)[1] - field(flat, key)[1]) < 0.1 * field(flat, "sd")[1]

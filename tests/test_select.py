@@ -4,12 +4,9 @@ import json
 
 import numpy as np
 import pytest
+from helpers import field
 from numpy.testing import assert_allclose
 from subsets_oracle import Average
-
-
-def field(records, key):
-    return np.array([record[key] for record in records], dtype=float)
 
 
 def simulate(rows, p, seed=1, noise=1.0):

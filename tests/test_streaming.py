@@ -3,25 +3,15 @@
 import subprocess
 import time
 
+import helpers
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 
-def assert_same(actual, expected, path=""):
-    """Two JSON results agree to rounding."""
-    if isinstance(expected, dict):
-        assert actual.keys() - {"notes"} == expected.keys() - {"notes"}, path
-        for key in expected.keys() - {"notes"}:
-            assert_same(actual[key], expected[key], f"{path}.{key}")
-    elif isinstance(expected, list):
-        assert len(actual) == len(expected), path
-        for i, item in enumerate(expected):
-            assert_same(actual[i], item, f"{path}[{i}]")
-    elif isinstance(expected, float):
-        assert actual == pytest.approx(expected, rel=1e-8, abs=1e-10), path
-    else:
-        assert actual == expected, path
+def assert_same(actual, expected):
+    """Notes tell how the rows came, so they may differ."""
+    helpers.assert_same({**actual, "notes": None}, {**expected, "notes": None})
 
 
 def random_rows(rng, n=240):

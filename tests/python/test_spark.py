@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from credo._cluster import Shards
+from helpers import assert_same
 from loopback_cluster import loopback_cluster
 from pyspark import TaskContext
 
@@ -63,21 +64,6 @@ def files(spark, table, tmp_path_factory):
 def frame(files):
     """One that only Spark can compute, with an empty partition."""
     return files.union(files.where("x < 0").coalesce(1)).cache()
-
-
-def assert_same(ours, theirs, place=""):
-    if isinstance(theirs, dict):
-        assert ours.keys() == theirs.keys(), place
-        for key in theirs:
-            assert_same(ours[key], theirs[key], f"{place}/{key}")
-    elif isinstance(theirs, list):
-        assert len(ours) == len(theirs), place
-        for i, pair in enumerate(zip(ours, theirs, strict=True)):
-            assert_same(*pair, f"{place}/{i}")
-    elif isinstance(theirs, float):
-        assert ours == pytest.approx(theirs, rel=1e-8, abs=1e-10), place
-    else:
-        assert ours == theirs, place
 
 
 def assert_same_fit(formula, frame, table, **options):
