@@ -46,7 +46,8 @@ static void project_adjacent(size_t n, const double *residuals, cr_view first, s
     }
     for (; row < n; row++)
         for (size_t j = 0; j < count; j++)
-            sums[j] += residuals[row] * (first.data[(ptrdiff_t)row * first.stride + (ptrdiff_t)j] - centre[j]);
+            sums[j] += residuals[row] *
+                       (first.data[(ptrdiff_t)row * first.stride + (ptrdiff_t)j] - centre[j]);
 }
 
 static double project_column(size_t n, const double *residuals, cr_view column, double centre) {
@@ -82,9 +83,11 @@ CR_INLINE cr_vec average_vector(cr_vec mean, cr_vec variance) {
     cr_vec sd;
     int nodes = 0;
     for (int lane = 0; lane < CR_LANES; lane++)
-        sd[lane] = variance[lane] <= CR_WIDEST_LOG_ODDS * CR_WIDEST_LOG_ODDS ? sqrt(variance[lane]) : 0;
+        sd[lane] =
+            variance[lane] <= CR_WIDEST_LOG_ODDS * CR_WIDEST_LOG_ODDS ? sqrt(variance[lane]) : 0;
     cr_vec step = 0.55 / cr_at_least(sd, cr_splat(0.55 / 0.7)), last = (7.5 + sd) / step;
-    for (int lane = 0; lane < CR_LANES; lane++) nodes = last[lane] > nodes ? (int)last[lane] : nodes;
+    for (int lane = 0; lane < CR_LANES; lane++)
+        nodes = last[lane] > nodes ? (int)last[lane] : nodes;
     cr_vec rise = cr_exp(sd * step), fall = 1 / rise, above = cr_exp(-mean), below = above;
     cr_vec decay = cr_exp(-0.5 * step * step), decay_change = decay * decay;
     cr_vec density = cr_splat(1), total = density, sum = 1 / (1 + above);
@@ -135,5 +138,5 @@ static void normalise(size_t n, size_t classes, size_t stride, double *scores) {
     }
 }
 
-const cr_logistic_kernels CR_KERNELS(cr_logistic) = {linearise, project, squash, average, add_log_t,
-                                                     normalise};
+const cr_logistic_kernels CR_KERNELS(cr_logistic) = {linearise, project,   squash,
+                                                     average,   add_log_t, normalise};

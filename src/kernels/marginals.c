@@ -58,7 +58,8 @@ static cr_ivec add_scattered(const cr_marginal_rows in, size_t first) {
         for (size_t j = 0; j < CR_LANES; j++) square[j] = load_column(&in, first + j, row);
         cr_transpose(square);
         for (size_t i = 0; i < CR_LANES && row + i < in.rows; i++)
-            infinite |= add_values(in.strips[in.parts[row + i]], first, square[i], mass_of(&in, row + i));
+            infinite |=
+                add_values(in.strips[in.parts[row + i]], first, square[i], mass_of(&in, row + i));
     }
     return infinite;
 }

@@ -58,7 +58,8 @@ static double scatter_along(const cr_moments *moments, const double *slopes) {
     for (size_t i = 0; i < moments->p; i++) {
         cr_dd row = {0};
         for (size_t j = 0; j <= i; j++)
-            row = cr_dd_add(row, cr_dd_mul(*scatter++, cr_dd_of(j < i ? 2 * slopes[j] : slopes[j])));
+            row =
+                cr_dd_add(row, cr_dd_mul(*scatter++, cr_dd_of(j < i ? 2 * slopes[j] : slopes[j])));
         sum = cr_dd_add(sum, cr_dd_mul(row, cr_dd_of(slopes[i])));
     }
     return fmax(sum.hi, 0);
@@ -95,7 +96,8 @@ double cr_quadratic_at(const cr_logistic_problem *problem, const cr_quadratic *l
     double mean = point[p] + rise_to_mean(problem, moments, point);
     cr_dd linear = cr_dd_mul(moments->mean[p], cr_two_product(moments->rows, mean));
     for (size_t j = 0; j < p; j++)
-        linear = cr_dd_add(linear, cr_dd_mul(moments->scatter[cr_packed(p, j)], cr_dd_of(point[j])));
+        linear =
+            cr_dd_add(linear, cr_dd_mul(moments->scatter[cr_packed(p, j)], cr_dd_of(point[j])));
     return likelihood->constant + linear.hi - cr_curve_squares(problem, moments, point) / 2;
 }
 
@@ -141,7 +143,8 @@ credo_status cr_laplace_solve(const cr_logistic_problem *problem, const cr_quadr
     if (problem->penalty == 0) return CREDO_OK;
     double log_narrowing = solved.log_determinant - problem->linear.log_determinant -
                            (double)solved.rank * log(problem->penalty);
-    out->log_evidence = out->log_likelihood - (cr_prior_squares(problem, mode) + log_narrowing) / 2 +
+    out->log_evidence = out->log_likelihood -
+                        (cr_prior_squares(problem, mode) + log_narrowing) / 2 +
                         (problem->intercept ? log_intercept_volume(moments.rows) : 0);
     return CREDO_OK;
 }

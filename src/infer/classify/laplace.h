@@ -47,7 +47,7 @@ double cr_quadratic_at(const cr_logistic_problem *problem, const cr_quadratic *l
 typedef struct {
     cr_least_squares normal; /* The posterior, as a fit whose noise sd is 1. */
     double *mode;            /* As a point. */
-    bool determined; /* False if the likelihood and the prior leave a column free. */
+    bool determined;         /* False if the likelihood and the prior leave a column free. */
     double log_likelihood;
     double log_evidence; /* NaN under the flat prior. */
 } cr_laplace;

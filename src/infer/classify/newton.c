@@ -56,7 +56,8 @@ credo_status cr_newton_start(cr_newton *newton, const cr_quadratic *earlier, boo
 /* After an overshoot, a damped pass at the best point; if that overshoots too, half its step. */
 static void retreat(cr_newton *newton) {
     for (size_t j = 0; j <= newton->problem.spread.p; j++)
-        newton->point[j] = newton->damped_step ? (newton->point[j] + newton->best[j]) / 2 : newton->best[j];
+        newton->point[j] =
+            newton->damped_step ? (newton->point[j] + newton->best[j]) / 2 : newton->best[j];
     newton->damping = CR_FULL_DAMPING;
 }
 
@@ -101,9 +102,10 @@ static void step_towards(cr_newton *newton, const cr_quadratic *likelihood, doub
     double ahead = cr_curve_squares(problem, spread, mode) / spread->rows, *step = mode;
     for (size_t j = 0; j <= spread->p; j++) step[j] -= newton->point[j];
     double size = sqrt(cr_curve_squares(problem, spread, step) / spread->rows);
-    double extent = sqrt(cr_curve_squares(problem, spread, newton->point) / spread->rows), reach = 1 + extent;
-    double gain = cr_curve_squares(problem, &likelihood->moments, step) +
-                  cr_prior_squares(problem, step);
+    double extent = sqrt(cr_curve_squares(problem, spread, newton->point) / spread->rows),
+           reach = 1 + extent;
+    double gain =
+        cr_curve_squares(problem, &likelihood->moments, step) + cr_prior_squares(problem, step);
     newton->outcome = judge(newton, size, gain, reach);
     if (newton->outcome == CR_CONVERGED) return;
     newton->culprit = fastest_column(problem, step);

@@ -10,7 +10,8 @@
 #define CR_FULL_DAMPING 0.25
 #define CR_LEAST_DAMPING 0x1p-30
 
-/* A step that moves the log odds this little leaves the mode right to its square, and the covariance to about itself. */
+/* A step that moves the log odds this little leaves the mode right to its square, and the
+ * covariance to about itself. */
 #define CR_SMALL_STEP 1e-6
 
 typedef enum { CR_SEARCHING, CR_CONVERGED, CR_SEPARATED, CR_STUCK } cr_outcome;

@@ -5,8 +5,10 @@
 #include <string.h>
 
 credo_status cr_generative_check_prior(const credo_prior *prior, credo_error *err) {
-    bool usual = !prior->prior || strcmp(prior->prior, "auto") == 0 || strcmp(prior->prior, "conjugate") == 0;
-    if (usual && !prior->coef.count && prior->noise_sd == 0 && !prior->shrink_intercept) return CREDO_OK;
+    bool usual = !prior->prior || strcmp(prior->prior, "auto") == 0 ||
+                 strcmp(prior->prior, "conjugate") == 0;
+    if (usual && !prior->coef.count && prior->noise_sd == 0 && !prior->shrink_intercept)
+        return CREDO_OK;
     return cr_fail(err, CREDO_EARG,
                    "naive, lda and qda have one prior, 'conjugate', which is scaled from the data; "
                    "leave out --prior, --coef, --noise-sd and --shrink-intercept");
@@ -46,13 +48,17 @@ void cr_generative_describe(const credo_model *model, const cr_group *group, jso
     json_t *rows = cr_by_class(model), *probabilities = cr_by_class(model);
     double total = classes->weight + CR_PRIOR_COUNT * (double)classes->count;
     for (size_t k = 0; k < classes->count; k++) {
-        cr_set_by_class(&rows, classes, k, cr_json_count(model->family->store->rows(model->state, group->first_part + (int32_t)k)));
-        cr_set_by_class(&probabilities, classes, k, cr_json_number((classes->weights[k] + CR_PRIOR_COUNT) / total));
+        cr_set_by_class(&rows, classes, k,
+                        cr_json_count(model->family->store->rows(model->state,
+                                                                 group->first_part + (int32_t)k)));
+        cr_set_by_class(&probabilities, classes, k,
+                        cr_json_number((classes->weights[k] + CR_PRIOR_COUNT) / total));
     }
-    cr_json_extend(record, json_pack("{s{ss sf sf} so so so s[] s[] s[]}", "prior", "name", "conjugate",
-                                     "kappa", CR_PRIOR_ROWS, "dirichlet", CR_PRIOR_COUNT,
-                                     "classes", cr_class_names(model), "class_rows", rows,
-                                     "class_probabilities", probabilities, "columns", "levels", "aliased"));
+    cr_json_extend(record,
+                   json_pack("{s{ss sf sf} so so so s[] s[] s[]}", "prior", "name", "conjugate",
+                             "kappa", CR_PRIOR_ROWS, "dirichlet", CR_PRIOR_COUNT, "classes",
+                             cr_class_names(model), "class_rows", rows, "class_probabilities",
+                             probabilities, "columns", "levels", "aliased"));
 }
 
 void cr_describe_column(const credo_model *model, const cr_group *group, size_t column,
@@ -69,9 +75,11 @@ void cr_describe_column(const credo_model *model, const cr_group *group, size_t 
     for (size_t k = 0; k < classes->count; k++) {
         cr_class_column own = of_class(group->fit, index, k);
         cr_set_by_class(&means, classes, k, cr_json_number(own.mean));
-        cr_set_by_class(&sds, classes, k, cr_json_number(sqrt(own.scatter / (own.posterior->covariance_rows + 1))));
+        cr_set_by_class(&sds, classes, k,
+                        cr_json_number(sqrt(own.scatter / (own.posterior->covariance_rows + 1))));
     }
     cr_add_to_list(record, "columns",
-                   json_pack("{ss so so so so}", "name", name, "prior_mean", cr_json_number(prior->mean.hi),
-                             "prior_sd", cr_json_number(sqrt(prior->variance)), "means", means, "sds", sds));
+                   json_pack("{ss so so so so}", "name", name, "prior_mean",
+                             cr_json_number(prior->mean.hi), "prior_sd",
+                             cr_json_number(sqrt(prior->variance)), "means", means, "sds", sds));
 }

@@ -8,7 +8,7 @@
 
 typedef struct {
     cr_judge judge;
-    cr_text *names; /* Of the group's classes. */
+    cr_text *names;   /* Of the group's classes. */
     size_t n_classes; /* Of the model. */
     double quantile;
 } prediction;
@@ -21,8 +21,9 @@ static credo_status fields(const credo_model *model, const credo_predict_options
         return cr_fail(err, CREDO_EARG, "--original-scale is for a numeric response, not a class");
     if (opts->interval && !(has_interval(model) && strcmp(opts->interval, "mean") == 0))
         return cr_fail(err, CREDO_EARG, "--interval %.40s does not apply: %s", opts->interval,
-                       has_interval(model) ? "a logistic model's interval is that of the probability"
-                                           : "this classifier gives probabilities alone");
+                       has_interval(model)
+                           ? "a logistic model's interval is that of the probability"
+                           : "this classifier gives probabilities alone");
     const cr_levels *classes = cr_design_about(model->design)->classes;
     size_t n_classes = cr_levels_count(classes);
     cr_field *list = CR_NEW(arena, cr_field, n_classes + 3);
@@ -45,7 +46,8 @@ static credo_status prepare(const credo_model *model, const cr_group *group,
     prediction *self = CR_NEW(arena, prediction, 1);
     cr_text *names = CR_NEW(arena, cr_text, classes->count);
     if (arena->failed) return cr_no_memory(err);
-    for (size_t k = 0; k < classes->count; k++) names[k] = cr_levels_name(levels, classes->codes[k]);
+    for (size_t k = 0; k < classes->count; k++)
+        names[k] = cr_levels_name(levels, classes->codes[k]);
     *self = (prediction){.names = names, .n_classes = cr_levels_count(levels)};
     if (has_interval(model) && (wanted[self->n_classes + 1] || wanted[self->n_classes + 2]))
         self->quantile = -cr_normal_quantile((1 - opts->level) / 2);
@@ -57,7 +59,8 @@ static credo_status prepare(const credo_model *model, const cr_group *group,
 
 static void put_column(const cr_rows *rows, size_t first, size_t count, const double *values,
                        double factor, double *column) {
-    for (size_t i = 0; column && i < count; i++) column[cr_output_row(rows, first + i)] = factor * values[i];
+    for (size_t i = 0; column && i < count; i++)
+        column[cr_output_row(rows, first + i)] = factor * values[i];
 }
 
 static void put_slice(const prediction *self, const cr_rows *rows, size_t first, size_t count,
@@ -75,7 +78,8 @@ static void put_slice(const prediction *self, const cr_rows *rows, size_t first,
     out->not_finite |= !cr_all_finite(count, slice->scores);
     for (size_t i = 0; out->texts[0] && i < count; i++)
         if (!isnan(slice->scores[i]))
-            out->texts[0][cr_output_row(rows, first + i)] = self->names[cr_likeliest(slice, classes->count, i)];
+            out->texts[0][cr_output_row(rows, first + i)] =
+                self->names[cr_likeliest(slice, classes->count, i)];
 }
 
 static void run(const void *prepared, const cr_rows *rows, double *scratch, cr_outputs *out) {
