@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "design/plan.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -61,20 +60,14 @@ credo_status cr_design_parse(const cr_design_spec *spec, cr_design **out, credo_
     return CREDO_OK;
 }
 
-static cr_link link_of(const cr_variable *response) {
-    static const struct {
-        double (*scalar)(double);
-        cr_link link;
-    } links[] = {
-        {log, CR_LOG}, {log1p, CR_LOG1P}, {log2, CR_LOG2}, {log10, CR_LOG10}, {sqrt, CR_SQRT}};
+static void describe_response(const cr_variable *response, cr_design_info *info) {
     cr_node *node = response->argument;
-    if (response->function) return CR_NOT_INVERTIBLE;
+    info->response = response->name;
+    if (response->function) return;
     while (node->kind == CR_NODE_CALL && !node->scalar) node = cr_unbracket(node->first);
-    if (node->kind == CR_NODE_NAME) return CR_IDENTITY;
-    for (size_t i = 0; i < CR_COUNT(links); i++)
-        if (node->scalar == links[i].scalar && cr_unbracket(node->first)->kind == CR_NODE_NAME)
-            return links[i].link;
-    return CR_NOT_INVERTIBLE;
+    info->response_is_column = node->kind == CR_NODE_NAME;
+    if (node->scalar && cr_unbracket(node->first)->kind == CR_NODE_NAME)
+        info->undo_response = cr_inverse_of(node->scalar);
 }
 
 static void add_note(cr_design *design, const char **notes, const char *what, credo_strings names) {
@@ -122,8 +115,7 @@ static credo_status describe(cr_design *design, credo_error *err) {
              (credo_strings){dates, n_dates});
     if (design->idle_power)
         notes[info->notes.count++] = "^ crosses terms, so x^2 is only x; for a power write I(x^2)";
-    info->response = design->variables[design->response].name;
-    info->response_link = link_of(&design->variables[design->response]);
+    describe_response(&design->variables[design->response], info);
     info->has_offset = design->formulas[0].offsets.count > 0;
     return design->arena.failed ? cr_no_memory(err) : CREDO_OK;
 }

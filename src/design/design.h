@@ -32,21 +32,12 @@ extern const cr_respondent cr_sketch_respondent, cr_label_respondent;
 json_t *cr_design_to_json(const cr_design *design);
 credo_status cr_design_from_json(const json_t *json, cr_design **out, credo_error *err);
 
-typedef enum {
-    CR_NOT_INVERTIBLE,
-    CR_IDENTITY,
-    CR_LOG,
-    CR_LOG1P,
-    CR_LOG2,
-    CR_LOG10,
-    CR_SQRT
-} cr_link;
-
 typedef struct {
     cr_shape shape;
     credo_strings formulas; /* As written. */
     const char *response;   /* Such as "log(price)". */
-    cr_link response_link;
+    bool response_is_column;
+    double (*undo_response)(double); /* Gives back the column; NULL if it is one, or none can. */
     const char *weights, *counts, *by;
     bool has_offset;
     bool provisional;     /* A type or a term's state had no rows to come from, so it is a guess. */

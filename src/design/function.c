@@ -8,6 +8,9 @@
 
 extern const cr_basis cr_scale, cr_poly, cr_ns, cr_bs, cr_rbf, cr_fourier;
 
+static double square_unless_negative(double value) { return value < 0 ? 0 : value * value; }
+static double ten_to(double value) { return pow(10, value); }
+
 static const cr_formula_function functions[] = {
     {"I", .kind = CR_AS_IS},
     {"factor", .kind = CR_FACTOR},
@@ -19,11 +22,11 @@ static const cr_formula_function functions[] = {
     {"bs", CR_BASIS, .basis = &cr_bs},
     {"rbf", CR_BASIS, .basis = &cr_rbf},
     {"fourier", CR_BASIS, .basis = &cr_fourier},
-    {"log", .scalar = log},
-    {"sqrt", .scalar = sqrt},
-    {"log1p", .scalar = log1p},
-    {"log2", .scalar = log2},
-    {"log10", .scalar = log10},
+    {"log", .scalar = log, .inverse = exp},
+    {"sqrt", .scalar = sqrt, .inverse = square_unless_negative},
+    {"log1p", .scalar = log1p, .inverse = expm1},
+    {"log2", .scalar = log2, .inverse = exp2},
+    {"log10", .scalar = log10, .inverse = ten_to},
     {"exp", .scalar = exp},
     {"abs", .scalar = fabs},
     {"sin", .scalar = sin},
@@ -59,6 +62,12 @@ credo_status cr_function_of(const cr_node *call, const cr_formula_function **out
     if (x->next && !function->basis)
         return cr_fail_at(x->next, err, "%s() takes one argument", call->name);
     return CREDO_OK;
+}
+
+cr_scalar *cr_inverse_of(cr_scalar *scalar) {
+    for (size_t i = 0; i < CR_COUNT(functions); i++)
+        if (functions[i].scalar == scalar) return functions[i].inverse;
+    return NULL;
 }
 
 static credo_status read_parameter(const cr_parameter *parameter, cr_node *node, double *value,

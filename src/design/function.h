@@ -42,18 +42,23 @@ struct cr_basis {
     void (*span)(const cr_call *call, double *low, double *high);
 };
 
+typedef double cr_scalar(double);
+
 typedef enum { CR_SCALAR, CR_BASIS, CR_AS_IS, CR_FACTOR, CR_OFFSET } cr_function_kind;
 
 typedef struct {
     const char *name;
     cr_function_kind kind;
-    double (*scalar)(double);
+    cr_scalar *scalar;
+    cr_scalar *inverse; /* Of one that increases, if predictions and figures are to undo it. */
     const cr_basis *basis;
 } cr_formula_function;
 
 /* The function that a call names, once it is known to have the arguments that it needs. */
 credo_status cr_function_of(const cr_node *call, const cr_formula_function **out, credo_error *err);
 
+/* NULL if the table of functions gives none. */
+cr_scalar *cr_inverse_of(cr_scalar *scalar);
 /* Reads a basis's parameters from the call's arguments, and prepares it. */
 credo_status cr_call_create(const cr_basis *basis, cr_node *node, cr_call *out, credo_error *err);
 

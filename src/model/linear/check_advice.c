@@ -22,7 +22,7 @@ static const char *quote_for(const char *name) {
 
 static void suggest_log(const cr_design_info *about, cr_buffer *out) {
     const char *quote = quote_for(about->response);
-    if (about->response_link == CR_IDENTITY)
+    if (about->response_is_column)
         cr_buffer_printf(out, "fit log(%s%s%s) if it is positive, or ", quote, about->response,
                          quote);
 }

@@ -75,15 +75,6 @@ static const quantity QUANTITIES[] = {MEAN, SD, LOWER, UPPER, SD_NOISE, SD_MODEL
 static const cr_field ORIGINAL_FIELDS[] = {{"median", false}, {"lower", false}, {"upper", false}};
 static const quantity ORIGINAL_QUANTITIES[] = {MEAN, LOWER, UPPER};
 
-static double unchanged(double value) { return value; }
-static double square_unless_negative(double value) { return value < 0 ? 0 : value * value; }
-static double ten_to(double value) { return pow(10, value); }
-
-static double (*const UNDO[])(double) = {
-    [CR_IDENTITY] = unchanged, [CR_LOG] = exp,      [CR_LOG1P] = expm1,
-    [CR_LOG2] = exp2,          [CR_LOG10] = ten_to, [CR_SQRT] = square_unless_negative,
-};
-
 typedef struct {
     const cr_forecaster *forecaster;
     const quantity *quantities;
@@ -106,7 +97,7 @@ static credo_status fields(const credo_model *model, const credo_predict_options
                            cr_arena *arena, const cr_field **out, size_t *count, credo_error *err) {
     (void)arena;
     const cr_design_info *about = cr_design_about(model->design);
-    if (opts->original_scale && !UNDO[about->response_link])
+    if (opts->original_scale && !about->response_is_column && !about->undo_response)
         return cr_fail(
             err, CREDO_EARG,
             "--original-scale undoes log, log1p, log2, log10 or sqrt of a column, not %s",
@@ -126,7 +117,7 @@ static credo_status prepare(const credo_model *model, const cr_group *group,
     self->n_quantities =
         opts->original_scale ? CR_COUNT(ORIGINAL_QUANTITIES) : CR_COUNT(QUANTITIES);
     for (size_t i = 1; i < self->n_quantities; i++) self->scales |= wanted[i];
-    if (opts->original_scale) self->undo = UNDO[cr_design_about(model->design)->response_link];
+    if (opts->original_scale) self->undo = cr_design_about(model->design)->undo_response;
     if (self->scales) self->quantile = -cr_t_quantile(df, (1 - opts->level) / 2);
     self->spread = cr_t_spread(df);
     *prepared = self;

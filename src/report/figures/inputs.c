@@ -52,20 +52,12 @@ static void name_levels(candidate *own, cr_column_type type, cr_arena *arena) {
     if (own->input.levels.count) own->input.typical = 0;
 }
 
-static double ten_to(double value) { return pow(10, value); }
-static double square(double value) { return value > 0 ? value * value : 0; }
-
-static const struct {
-    double (*function)(double), (*inverse)(double);
-} INVERSES[] = {{log, exp}, {log1p, expm1}, {log2, exp2}, {log10, ten_to}, {sqrt, square}};
-
 static void offer_range(candidate *all, const cr_variable *variable, int authority, double low,
                         double high) {
     const cr_node *node = cr_unbracket(variable->argument);
-    for (size_t i = 0; i < CR_COUNT(INVERSES); i++) {
-        if (node->scalar != INVERSES[i].function) continue;
-        low = INVERSES[i].inverse(low);
-        high = INVERSES[i].inverse(high);
+    for (cr_scalar *inverse; (inverse = cr_inverse_of(node->scalar));) {
+        low = inverse(low);
+        high = inverse(high);
         node = node->first;
         if (authority == FROM_MOMENTS) authority = FROM_A_TRANSFORM;
     }
