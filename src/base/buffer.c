@@ -51,6 +51,15 @@ void cr_buffer_vprintf(cr_buffer *buffer, const char *format, va_list given) {
     }
 }
 
+void cr_buffer_list(cr_buffer *buffer, credo_strings names, size_t most, int longest) {
+    size_t start = buffer->size;
+    for (size_t i = 0; i < names.count && i < most; i++)
+        if (*names.items[i])
+            cr_buffer_printf(buffer, "%s%.*s", buffer->size > start ? ", " : "", longest,
+                             names.items[i]);
+    if (names.count > most) cr_buffer_printf(buffer, " and %zu more", names.count - most);
+}
+
 const char *cr_buffer_text(cr_buffer *buffer) {
     char *end = cr_buffer_room(buffer, 0);
     if (!end) return "";

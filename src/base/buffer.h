@@ -22,6 +22,9 @@ void cr_buffer_printf(cr_buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void cr_buffer_vprintf(cr_buffer *buffer, const char *format, va_list given);
 
+/* "a, b, c and 7 more". It reads only the first `most` of the names, skips those that are empty,
+ * and cuts each at `longest` bytes unless that is negative. */
+void cr_buffer_list(cr_buffer *buffer, credo_strings names, size_t most, int longest);
 /* The contents, NUL-terminated and valid until the next change; "" after a failure. */
 const char *cr_buffer_text(cr_buffer *buffer);
 

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { MOST_LISTED = 12 };
+enum { MOST_LISTED = 12, LONGEST_LISTED = 60 };
 
 const char *credo_version(void) { return CREDO_VERSION; }
 
@@ -48,11 +48,7 @@ credo_status cr_fail_unknown(credo_error *err, const char *what, const char *nam
         return cr_fail(err, CREDO_EARG, "unknown %s '%.200s'; did you mean '%s'?", what, name,
                        nearest);
     cr_buffer list = {0};
-    for (size_t i = 0; i < known.count && i < MOST_LISTED; i++)
-        if (*known.items[i])
-            cr_buffer_printf(&list, "%s%.60s", list.size ? ", " : "", known.items[i]);
-    if (known.count > MOST_LISTED)
-        cr_buffer_printf(&list, " and %zu more", known.count - MOST_LISTED);
+    cr_buffer_list(&list, known, MOST_LISTED, LONGEST_LISTED);
     credo_fail(err, CREDO_EARG, "unknown %s '%.200s'; choose from %s", what, name,
                cr_buffer_text(&list));
     cr_buffer_free(&list);

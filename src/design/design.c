@@ -73,11 +73,8 @@ static void describe_response(const cr_variable *response, cr_design_info *info)
 static void add_note(cr_design *design, const char **notes, const char *what, credo_strings names) {
     if (!names.count) return;
     cr_buffer note = {0};
-    cr_buffer_puts(&note, what);
-    for (size_t i = 0; i < names.count && i < MOST_NAMES_NOTED; i++)
-        cr_buffer_printf(&note, "%s%s", i ? ", " : ": ", names.items[i]);
-    if (names.count > MOST_NAMES_NOTED)
-        cr_buffer_printf(&note, " and %zu more", names.count - MOST_NAMES_NOTED);
+    cr_buffer_printf(&note, "%s: ", what);
+    cr_buffer_list(&note, names, MOST_NAMES_NOTED, -1);
     notes[design->info.notes.count++] = cr_arena_string(&design->arena, cr_buffer_text(&note));
     design->arena.failed |= note.failed;
     cr_buffer_free(&note);

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
-#include "math/special.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -71,9 +70,8 @@ static int compare_entries(const void *left, const void *right) {
 
 /* Infinity for a word, which comes after the numbers. */
 static double number_of(cr_text name) {
-    const char *end = name.data + name.size;
-    double number = 0;
-    return cr_parse_double(name.data, end, &number) == end && !isnan(number) ? number : INFINITY;
+    double number = cr_level_number(name);
+    return isnan(number) ? INFINITY : number;
 }
 
 bool cr_factor_sort(const cr_factor *factor, int32_t *codes, size_t count) {

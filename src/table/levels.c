@@ -64,6 +64,12 @@ credo_status cr_levels_add_number(cr_levels *levels, double value, int32_t *code
     return cr_levels_add(levels, (cr_text){name, size}, code, err);
 }
 
+double cr_level_number(cr_text name) {
+    const char *end = name.data + name.size;
+    double value = NAN;
+    return cr_parse_double(name.data, end, &value) == end ? value : NAN;
+}
+
 int32_t cr_levels_find(const cr_levels *levels, cr_text name) {
     lock(levels);
     int32_t code = cr_keys_find(&levels->names, name.data, name.size);

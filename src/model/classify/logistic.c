@@ -205,10 +205,8 @@ static json_t *coefficient_records(const cr_group *group, double level) {
     const cr_layout *layout = group->layout;
     cr_arena arena = {0};
     cr_estimate *values = CR_NEW(&arena, cr_estimate, layout->p + 1);
-    json_t *records = values ? json_array() : NULL;
     if (values) estimates(group, level, values);
-    for (size_t j = !layout->intercept; values && j <= layout->p; j++)
-        cr_json_append(&records, cr_estimate_record(cr_coefficient_name(layout, j), &values[j]));
+    json_t *records = values ? cr_coefficient_records(layout, values) : NULL;
     cr_arena_free(&arena);
     return records;
 }
@@ -221,10 +219,7 @@ static credo_status describe(const credo_model *model, const cr_group *group, do
     cr_laplace null;
     CR_TRY(
         solve_null(model, group, (size_t)(group - model->groups), &fit->curve.problem, &null, err));
-    json_t *aliased = json_array();
-    for (size_t i = 0; i < fit->posterior.aliases.count; i++)
-        cr_json_append(&aliased,
-                       json_string(group->layout->names[fit->posterior.aliases.columns[i]]));
+    json_t *aliased = cr_alias_names(group->layout, &fit->posterior.aliases);
     json_t *prior = isinf(state->scale)
                         ? json_pack("{ss}", "name", "flat")
                         : json_pack("{ss sf}", "name", "gaussian", "scale", state->scale);

@@ -22,7 +22,7 @@ static json_t *scores_record(const cr_scores *s) {
                      "coverage", cr_json_number(s->covered[0] / s->scored));
 }
 
-static json_t *text_of(cr_buffer *buffer) {
+static json_t *into_json(cr_buffer *buffer) {
     json_t *text = buffer->failed ? NULL : json_string(cr_buffer_text(buffer));
     cr_buffer_free(buffer);
     return text;
@@ -42,7 +42,7 @@ static json_t *symptoms_record(const cr_design_info *about, const cr_symptom *sy
         cr_buffer text = {0};
         cr_buffer_printf(&text, "%s: ", CR_SYMPTOM_NAMES[kind]);
         cr_advise(about, kind, own, &text);
-        cr_json_append(&warnings, text_of(&text));
+        cr_json_append(&warnings, into_json(&text));
     }
     return json_pack("{so so}", "warnings", warnings, "diagnostics", diagnostics);
 }
@@ -100,7 +100,7 @@ static json_t *groups_record(const cr_check *check) {
                          "%s in %zu of %zu groups, most clearly %s = %s: ", CR_SYMPTOM_NAMES[kind],
                          all->found, all->tested, about->by, all->group);
         cr_advise(about, kind, &all->clearest, &text);
-        cr_json_append(&warnings, text_of(&text));
+        cr_json_append(&warnings, into_json(&text));
     }
     return json_pack("{so ss so}", "warnings", warnings, "grouped_by", about->by, "groups", groups);
 }

@@ -65,7 +65,14 @@ void cr_gaussian_draw(const cr_group *group, cr_random *random, double *scratch,
     out->mean_weight = fit->moments.mean_weight;
 }
 
-static json_t *alias_names(const cr_layout *layout, const cr_aliases *aliases) {
+json_t *cr_coefficient_records(const cr_layout *layout, const cr_estimate *estimates) {
+    json_t *records = json_array();
+    for (size_t j = !layout->intercept; j <= layout->p; j++)
+        cr_json_append(&records, cr_estimate_record(cr_coefficient_name(layout, j), &estimates[j]));
+    return records;
+}
+
+json_t *cr_alias_names(const cr_layout *layout, const cr_aliases *aliases) {
     json_t *names = json_array();
     for (size_t i = 0; i < aliases->count; i++)
         cr_json_append(&names, json_string(layout->names[aliases->columns[i]]));
@@ -106,15 +113,12 @@ static credo_status describe(const cr_group *group, double level, cr_arena *aren
     /* It is against the intercept alone, whose flat prior must be in both models to cancel. */
     double log_bayes_factor =
         layout->intercept ? cr_posterior_log_bayes_factor(posterior, &regression) : NAN;
-    json_t *coefficients = json_array();
-    for (size_t j = !layout->intercept; j <= layout->p; j++)
-        cr_json_append(&coefficients,
-                       cr_estimate_record(cr_coefficient_name(layout, j), &estimates[j]));
+    json_t *coefficients = cr_coefficient_records(layout, estimates);
     cr_json_extend(record,
                    json_pack("{s{ss} so so so s{so so so} so so so}", "prior", "name",
                              posterior->prior, "df", cr_json_count(posterior->df), "aliased",
-                             alias_names(layout, &posterior->aliases), "coefficients", coefficients,
-                             "noise_sd", "mean", cr_json_number(noise.mean), "lower",
+                             cr_alias_names(layout, &posterior->aliases), "coefficients",
+                             coefficients, "noise_sd", "mean", cr_json_number(noise.mean), "lower",
                              cr_json_number(noise.lower), "upper", cr_json_number(noise.upper),
                              "log_evidence", cr_json_number(posterior->log_evidence),
                              "log_bayes_factor", cr_json_number(log_bayes_factor), "least_squares",

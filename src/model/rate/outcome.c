@@ -1,7 +1,6 @@
 #include "model/rate/outcome.h"
 
 #include "base/error.h"
-#include "math/special.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,12 +13,6 @@ static const char *const PAIRS[][2] = {
     {"w", "l"},      {"hit", "miss"}, {"success", "fail"}};
 enum { PLAIN_PAIRS = 4 };
 
-static double number_in(cr_text text) {
-    double value = NAN;
-    const char *end = text.data + text.size;
-    return cr_parse_double(text.data, end, &value) == end ? value : NAN;
-}
-
 static const char *known_word(cr_text cell) {
     for (size_t i = 0; i < CR_COUNT(PAIRS); i++)
         for (int j = 0; j < 2; j++)
@@ -30,8 +23,8 @@ static const char *known_word(cr_text cell) {
 static bool is_wanted(const cr_outcome *outcome, cr_text cell) {
     const char *word = known_word(cell);
     cr_text wanted = cr_as_text(outcome->wanted);
-    return strcmp(cell.data, wanted.data) == 0 || number_in(cell) == number_in(wanted) ||
-           (word && word == known_word(wanted));
+    return strcmp(cell.data, wanted.data) == 0 ||
+           cr_level_number(cell) == cr_level_number(wanted) || (word && word == known_word(wanted));
 }
 
 credo_status cr_outcome_kind(const cr_outcome *outcome, int32_t code, int32_t *kind,
@@ -41,7 +34,7 @@ credo_status cr_outcome_kind(const cr_outcome *outcome, int32_t code, int32_t *k
         *kind = is_wanted(outcome, cell);
         return CREDO_OK;
     }
-    double number = number_in(cell);
+    double number = cr_level_number(cell);
     const char *word = number == 0 ? "0" : number == 1 ? "1" : known_word(cell);
     if (!word && !isnan(number))
         return cr_fail(err, CREDO_EDATA,

@@ -2,7 +2,6 @@
 #include "table/table.h"
 #include "base/error.h"
 #include "base/threads.h"
-#include "math/special.h"
 #include "model/rate/formula.h"
 #include "model/rate/outcome.h"
 #include "model/rate/rate.h"
@@ -124,11 +123,7 @@ static int by_name(const void *left, const void *right) {
     return strcmp(((const credo_arm *)left)->name, ((const credo_arm *)right)->name);
 }
 
-static double number_of(const credo_arm *arm) {
-    const char *end = arm->name + strlen(arm->name);
-    double value = NAN;
-    return cr_parse_double(arm->name, end, &value) == end ? value : NAN;
-}
+static double number_of(const credo_arm *arm) { return cr_level_number(cr_as_text(arm->name)); }
 
 static int by_number(const void *left, const void *right) {
     double a = number_of(left), b = number_of(right);

@@ -19,8 +19,6 @@ static bool is_scale(const cr_axis_layout *axis, const char *scale) {
     return strcmp(axis->scale, scale) == 0;
 }
 
-bool cr_bounds_are_vertical(const json_t *layer) { return is_mark(layer, "band"); }
-
 static void cover(cr_axis_layout *axis, const json_t *values) {
     for (size_t i = 0; i < json_array_size(values); i++) {
         double value = cr_json_at(values, i);
@@ -36,7 +34,8 @@ static void find_range(cr_axis_layout *axis, const json_t *layers, const char *n
         const json_t *layer = json_array_get(layers, i);
         from_zero |= is_mark(layer, vertical ? "columns" : "bars");
         cover(axis, json_object_get(layer, name));
-        if (vertical != cr_bounds_are_vertical(layer)) continue;
+        /* A band's bounds lie along the y axis, and other marks' along the x axis. */
+        if (vertical != is_mark(layer, "band")) continue;
         cover(axis, json_object_get(layer, "lower"));
         cover(axis, json_object_get(layer, "upper"));
     }

@@ -28,7 +28,4 @@ double cr_axis_pixel(const cr_axis_layout *axis, double value);
 
 double cr_axis_widest_label(const cr_axis_layout *axis);
 
-/* Whether the layer's `lower` and `upper` lie along the y axis. */
-bool cr_bounds_are_vertical(const json_t *layer);
-
 #endif

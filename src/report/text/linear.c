@@ -77,10 +77,9 @@ void cr_page_aliases(cr_page *page, const json_t *aliased) {
     size_t count = json_array_size(aliased);
     if (!count) return;
     cr_buffer names = {0};
-    for (size_t i = 0; i < count && i < MOST_ALIASES_NAMED; i++)
-        cr_buffer_printf(&names, "%s%s", i ? ", " : "", cr_json_text_at(aliased, i));
-    if (count > MOST_ALIASES_NAMED)
-        cr_buffer_printf(&names, " and %zu more", count - MOST_ALIASES_NAMED);
+    const char *first[MOST_ALIASES_NAMED];
+    for (size_t i = 0; i < MOST_ALIASES_NAMED; i++) first[i] = cr_json_text_at(aliased, i);
+    cr_buffer_list(&names, (credo_strings){first, count}, MOST_ALIASES_NAMED, -1);
     cr_page_line(page, "Left out, as constant or an exact combination of earlier columns: %s",
                  cr_buffer_text(&names));
     page->out.failed |= names.failed;
