@@ -1,5 +1,6 @@
 #include "table/arrays/array.h"
 
+#include "kernels/widen.h"
 #include "math/special.h"
 
 #include <math.h>
@@ -62,9 +63,21 @@ static double from_wide_integer(const char *item, ptrdiff_t size) {
     return (double)value;
 }
 
+/* Returns how many of the items a kernel could take. */
+static size_t widen(int storage, const char *items, ptrdiff_t stride, size_t count, double *out) {
+    bool floats = storage == CREDO_FLOAT32 && stride == sizeof(float);
+    bool integers = storage == CREDO_INT64 && stride == sizeof(int64_t);
+    count -= count % CR_WIDEN_RUN;
+    if (!count || !(floats || integers)) return 0;
+    const cr_widen_kernels *kernels = CR_PICK(cr_widen, cr_isa_in_use());
+    (floats ? kernels->floats : kernels->integers)(items, count, out);
+    return count;
+}
+
 void cr_convert(int storage, const char *items, ptrdiff_t stride, size_t count, double *out) {
+    size_t done = widen(storage, items, stride, count, out);
 #define EACH(step, expression)                                                                     \
-    for (size_t i = 0; i < count; i++) {                                                           \
+    for (size_t i = done; i < count; i++) {                                                        \
         const char *item = items + (ptrdiff_t)i * (step);                                          \
         out[i] = (expression);                                                                     \
     }
@@ -106,7 +119,7 @@ void cr_array_numbers(const cr_array *array, size_t first, size_t rows, double *
     }
 }
 
-static cr_text stored_text(const cr_array *array, size_t row) {
+static inline cr_text stored_text(const cr_array *array, size_t row) {
     const char *item = cr_array_item(array, row);
     if (array->storage == CR_TEXTS) return LOAD(cr_text, item);
     if (array->storage == CR_TEXT_VIEWS) {
@@ -157,14 +170,17 @@ static size_t write_number(const cr_array *array, size_t row, double value, char
     return cr_print_double(room, value);
 }
 
-cr_text cr_array_text(const cr_array *array, size_t row, char room[CR_CELL_CHARS]) {
-    static const cr_text gap = {"", 0};
-    if (array->valid && !bit_at(array->valid, (int64_t)row + array->offset)) return gap;
-    if (cr_array_has_text(array)) return stored_text(array, row);
+__attribute__((noinline)) static cr_text spelled(const cr_array *array, size_t row, char *room) {
     double value;
     cr_array_numbers(array, row, 1, &value);
-    if (isnan(value)) return gap;
+    if (isnan(value)) return (cr_text){"", 0};
     if (array->type == CR_BOOLEAN) return value ? (cr_text){"TRUE", 4} : (cr_text){"FALSE", 5};
     size_t size = array->type == CR_DATE ? write_date(array, row, value, room) : 0;
     return (cr_text){room, size ? size : write_number(array, row, value, room)};
+}
+
+cr_text cr_array_text(const cr_array *array, size_t row, char room[CR_CELL_CHARS]) {
+    if (array->valid && !bit_at(array->valid, (int64_t)row + array->offset))
+        return (cr_text){"", 0};
+    return cr_array_has_text(array) ? stored_text(array, row) : spelled(array, row, room);
 }

@@ -121,22 +121,31 @@ credo_status cr_array_read_numbers(cr_array_reading *reading, const cr_array *ar
     return check_meaning(reading, values, first, rows, out, err);
 }
 
-/* Unlike a file's, this text may begin where its memory does. */
-static cr_level_key key_of(cr_text text) {
+static uint64_t four_bytes(const char *at) {
+    uint32_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+/* Unlike a file's, this text may begin where its memory does. Overlapping loads cover it without
+ * a branch on each length. It is not empty. */
+static inline cr_level_key key_of(cr_text text) {
     if (text.size >= CR_SHORT_KEY) return cr_level_key_of(text);
     cr_level_key key = {.size = (uint32_t)text.size + 1};
-    if (text.size >= sizeof key.head) {
-        memcpy(&key.head, text.data, sizeof key.head);
-        memcpy(&key.tail, text.data + text.size - sizeof key.tail, sizeof key.tail);
+    const char *first = text.data, *end = first + text.size;
+    if (text.size >= 4) {
+        size_t step = text.size / 8 * 4;
+        key.head = four_bytes(first) << 32 | four_bytes(first + step);
+        key.tail = four_bytes(end - 4) << 32 | four_bytes(end - 4 - step);
     } else {
-        for (size_t i = 0; i < text.size; i++) key.tail = key.tail << 8 | (uint8_t)text.data[i];
+        key.tail = (uint8_t)*first << 16 | (uint8_t)first[text.size / 2] << 8 | (uint8_t)end[-1];
     }
     return key;
 }
 
 /* The code of one value of an array that is no dictionary's index. */
-static credo_status code_at(cr_array_reading *reading, const cr_array *values, size_t entry,
-                            int32_t *code, credo_error *err) {
+static inline credo_status code_at(cr_array_reading *reading, const cr_array *values, size_t entry,
+                                   int32_t *code, credo_error *err) {
     char room[CR_CELL_CHARS];
     cr_text name = trimmed(cr_array_text(values, entry, room));
     *code = CR_GAP;
