@@ -6,7 +6,9 @@ find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED jansson>=2.13)
 pkg_check_modules(ARCHIVE REQUIRED libarchive)
-include_directories(SYSTEM ${JANSSON_INCLUDE_DIRS} ${ARCHIVE_INCLUDE_DIRS} ${ZLIB_INCLUDE_DIRS})
+pkg_check_modules(ISAL REQUIRED libisal>=2.30)
+include_directories(SYSTEM ${JANSSON_INCLUDE_DIRS} ${ARCHIVE_INCLUDE_DIRS} ${ISAL_INCLUDE_DIRS}
+                    ${ZLIB_INCLUDE_DIRS})
 
 # Threaded OpenBLAS spins its threads against ours from the moment it loads, and its last bits
 # depend on their number, so the serial build is preferred.
@@ -19,4 +21,4 @@ else()
 endif()
 
 set(CREDO_DEPENDENCIES ${LAPACK_LIBRARIES} ${JANSSON_LINK_LIBRARIES} ${ARCHIVE_LINK_LIBRARIES}
-                       ${ZLIB_LIBRARIES} ${CMAKE_THREAD_LIBS_INIT} stdc++ m)
+                       ${ISAL_LINK_LIBRARIES} ${ZLIB_LIBRARIES} ${CMAKE_THREAD_LIBS_INIT} stdc++ m)

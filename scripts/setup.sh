@@ -7,7 +7,7 @@ venv=${VENV:-.venv}
 debian_packages() {
     case $1 in
     build) echo build-essential cmake pkg-config libopenblas-serial-dev libboost-dev \
-        libjansson-dev libarchive-dev zlib1g-dev ;;
+        libjansson-dev libarchive-dev libisal-dev zlib1g-dev ;;
     wheel) echo python3-dev python3-venv ;;
     test) echo libcmocka-dev clang clang-format clang-tidy libclang-rt-dev git ccache zstd xz-utils \
         bzip2 zsh man-db r-base-core r-cran-mass default-jre-headless procps fonts-dejavu-core \
@@ -39,7 +39,7 @@ install_with_apt() {
 name_what_is_missing() {
     missing=
     programs="cc c++ cmake pkg-config"
-    libraries="jansson libarchive zlib"
+    libraries="jansson libarchive libisal zlib"
     case " $* " in *" test "*)
         programs="$programs python3 clang clang-format clang-tidy Rscript java"
         libraries="$libraries cmocka"

@@ -30,6 +30,11 @@ CLEAN = HEADER + BODY
 FORMULA = "y ~ x + g"
 
 
+def with_long_header(packed):
+    extra, name, comment = b"\x04\0ab\0\0", b"n" * 200_000 + b"\0", b"c" * 200_000 + b"\0"
+    return packed[:3] + b"\x1c" + packed[4:10] + extra + name + comment + packed[10:]
+
+
 def each_line(change, text=CLEAN):
     return "".join(change(line) + "\n" for line in text.splitlines())
 
@@ -91,6 +96,8 @@ SAME = {
     "Latin-1 in an unused column": each_line(lambda line: line + ",z").encode()[:-2] + b"\xe9\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "gzip members": gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
+    "gzip padded with zeros": gzip.compress(CLEAN.encode()) + bytes(300_000),
+    "gzip with a header longer than a read": with_long_header(gzip.compress(CLEAN.encode())),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
     "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),

@@ -1,16 +1,15 @@
 /* libarchive undoes zstd, xz and bzip2. It does not check the CRC of gzip, and so would take a
- * damaged file for another table: zlib undoes that. */
+ * damaged file for another table: ISA-L undoes that, at twice the speed of zlib. */
 #include "table/csv/unpack.h"
 
 #include "base/error.h"
 
 #include <archive.h>
 #include <errno.h>
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 enum { MAGIC_BYTES = 6, BUFFER_BYTES = 1 << 17 };
 
@@ -21,8 +20,9 @@ struct cr_unpacker {
     bool ended;  /* The descriptor has; a terminal would say so only once. */
     uint64_t stored;
     struct archive *archive;
-    bool is_gzip, in_member;
-    z_stream gzip;
+    struct inflate_state *gzip;
+    struct isal_gzip_header header;
+    enum { BETWEEN_MEMBERS, IN_HEADER, IN_BODY } stage;
     size_t at, size; /* What is left in the buffer. */
     char buffer[BUFFER_BYTES];
 };
@@ -110,53 +110,68 @@ credo_status cr_unpack_open(int descriptor, const char *name, cr_unpacker **out,
     for (size_t i = 0; i < CR_COUNT(FILTERS); i++)
         if (starts_with(unpacker, FILTERS[i].magic))
             return open_archive(unpacker, FILTERS[i].support, err);
-    const int gzip_header = 16;
-    unpacker->is_gzip = starts_with(unpacker, "\x1F\x8B");
-    if (unpacker->is_gzip && inflateInit2(&unpacker->gzip, MAX_WBITS + gzip_header) != Z_OK)
-        return cr_no_memory(err);
+    bool is_gzip = starts_with(unpacker, "\x1F\x8B");
+    if (is_gzip && !(unpacker->gzip = malloc(sizeof *unpacker->gzip))) return cr_no_memory(err);
     return check_reads(unpacker, err);
 }
 
 void cr_unpack_close(cr_unpacker *unpacker) {
     if (!unpacker) return;
-    if (unpacker->is_gzip) inflateEnd(&unpacker->gzip);
+    free(unpacker->gzip);
     if (unpacker->archive) archive_read_free(unpacker->archive);
     free(unpacker);
 }
 
 bool cr_unpack_is_plain(const cr_unpacker *unpacker) {
-    return !unpacker->is_gzip && !unpacker->archive;
+    return !unpacker->gzip && !unpacker->archive;
 }
 
 uint64_t cr_unpack_stored(const cr_unpacker *unpacker) { return unpacker->stored; }
 
 /* A file may be several members one after another, and may be padded with zeros. */
+static void find_member(cr_unpacker *unpacker) {
+    while (fill(unpacker) && !unpacker->buffer[unpacker->at]) unpacker->at++;
+    if (!fill(unpacker)) return;
+    isal_inflate_init(unpacker->gzip);
+    unpacker->header = (struct isal_gzip_header){0};
+    unpacker->gzip->crc_flag = ISAL_GZIP_NO_HDR_VER; /* It loses its place in a split header. */
+    unpacker->stage = IN_HEADER;
+}
+
 static credo_status gunzip(cr_unpacker *unpacker, char *out, size_t size, size_t *got,
                            credo_error *err) {
-    z_stream *gzip = &unpacker->gzip;
-    gzip->next_out = (Bytef *)out, gzip->avail_out = (uInt)size;
-    while (gzip->avail_out && fill(unpacker)) {
-        if (!unpacker->in_member && !unpacker->buffer[unpacker->at]) {
-            unpacker->at++;
-            continue;
-        }
-        gzip->next_in = (const Bytef *)unpacker->buffer + unpacker->at;
-        gzip->avail_in = (uInt)(unpacker->size - unpacker->at);
-        int result = inflate(gzip, Z_NO_FLUSH);
+    struct inflate_state *gzip = unpacker->gzip;
+    for (*got = 0; !*got;) {
+        if (unpacker->stage == BETWEEN_MEMBERS) find_member(unpacker);
+        if (unpacker->stage == BETWEEN_MEMBERS) return CREDO_OK;
+        size_t given = fill(unpacker);
+        gzip->next_in = (uint8_t *)unpacker->buffer + unpacker->at;
+        gzip->avail_in = (uint32_t)given;
+        gzip->next_out = (uint8_t *)out;
+        gzip->avail_out = size < UINT32_MAX ? (uint32_t)size : UINT32_MAX;
+        bool in_header = unpacker->stage == IN_HEADER;
+        int result =
+            in_header ? isal_read_gzip_header(gzip, &unpacker->header) : isal_inflate(gzip);
         unpacker->at = unpacker->size - gzip->avail_in;
-        unpacker->in_member = result != Z_STREAM_END;
-        if (result == Z_STREAM_END) result = inflateReset(gzip);
-        if (result == Z_MEM_ERROR) return cr_no_memory(err);
-        if (result != Z_OK) return fail_damaged(unpacker, gzip->msg, err);
+        *got = (size_t)((char *)gzip->next_out - out);
+        if (result < 0)
+            return fail_damaged(
+                unpacker, result == ISAL_INCORRECT_CHECKSUM ? "wrong checksum" : "invalid gzip",
+                err);
+        if (in_header && result == ISAL_DECOMP_OK)
+            unpacker->stage = IN_BODY;
+        else if (gzip->block_state == ISAL_BLOCK_FINISH)
+            unpacker->stage = BETWEEN_MEMBERS;
+        else if (!given && !*got)
+            return fail_damaged(unpacker, NULL, err);
     }
-    *got = size - gzip->avail_out;
-    return gzip->avail_out && unpacker->in_member ? fail_damaged(unpacker, NULL, err) : CREDO_OK;
+    return CREDO_OK;
 }
 
 /* Gets nothing only at the end. */
 static credo_status unpack_some(cr_unpacker *unpacker, char *out, size_t size, size_t *got,
                                 credo_error *err) {
-    if (unpacker->is_gzip) return gunzip(unpacker, out, size, got, err);
+    if (unpacker->gzip) return gunzip(unpacker, out, size, got, err);
     if (unpacker->archive) {
         la_ssize_t count = archive_read_data(unpacker->archive, out, size);
         *got = (size_t)count;
