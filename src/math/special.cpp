@@ -1,11 +1,20 @@
 #include "math/special.h"
 
+#include "math/random.h"
+
+/* As constant expressions, Boost's tables are copied to the stack at every look-up. */
+#include <boost/math/tools/config.hpp>
+#undef BOOST_MATH_HAVE_CONSTEXPR_TABLES
+#undef BOOST_MATH_CONSTEXPR_TABLE_FUNCTION
+#define BOOST_MATH_CONSTEXPR_TABLE_FUNCTION
+
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/special_functions/digamma.hpp>
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 #include <boost/math/special_functions/trigamma.hpp>
+#include <boost/random/normal_distribution.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -39,6 +48,14 @@ bool is_tiny(const char *first, const char *last) {
     if (mark < last && mark[1] == '-') exponent = -exponent;
     return static_cast<double>(std::find(first, mark, '.') - leading) + exponent < 0;
 }
+
+struct engine {
+    using result_type = uint64_t;
+    static constexpr uint64_t min() { return 0; }
+    static constexpr uint64_t max() { return UINT64_MAX; }
+    uint64_t operator()() const { return cr_random_bits(random); }
+    cr_random *random;
+};
 } // namespace
 
 #define GUARDED(expression) return or_nan([=] { return expression; })
@@ -70,6 +87,11 @@ double cr_gamma_upper_quantile(double shape, double survival) {
     GUARDED(bm::gamma_q_inv(shape, survival, QUIET));
 }
 double cr_gamma_ratio(double x, double delta) { GUARDED(bm::tgamma_delta_ratio(x, delta, QUIET)); }
+
+double cr_random_normal(cr_random *random) {
+    engine bits{random};
+    return boost::random::normal_distribution<double>()(bits);
+}
 
 const char *cr_parse_double(const char *first, const char *last, double *value) {
     std::from_chars_result result = std::from_chars(first, last, *value);

@@ -6,6 +6,7 @@
 #include "kernels/direction.h"
 #include "math/random.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* What chains share. In the basis of the axes the likelihood is diagonal. */

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CELLS_PER_SLICE = 1 << 15, MOST_DRAWS = 1000 * 1000 };
+enum { CELLS_PER_SLICE = 1 << 15, MOST_DRAWS = 1000 * 1000, TERMS_AT_ONCE = 4 };
 static const size_t NO_GROUP = SIZE_MAX;
 static const uint64_t NOISE_STREAMS = UINT64_C(1) << 63, ALIAS_STREAMS = UINT64_C(3) << 62;
 
@@ -120,6 +120,18 @@ static void draw_group(const sampling *self, worker_space *own, size_t group) {
     }
 }
 
+static inline void add_terms(size_t count, const entry *terms, const worker_space *own,
+                             size_t draws, double *restrict values) {
+    const double *slopes[TERMS_AT_ONCE];
+    double distances[TERMS_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        slopes[i] = own->slopes + terms[i].column * draws;
+        distances[i] = terms[i].value - own->centre[terms[i].column];
+    }
+    for (size_t k = 0; k < draws; k++)
+        for (size_t i = 0; i < count; i++) values[k] += distances[i] * slopes[i][k];
+}
+
 static void draw_row(const sampling *self, worker_space *own, size_t index,
                      double *restrict values) {
     const staged_row *row = &self->rows[index];
@@ -132,12 +144,10 @@ static void draw_row(const sampling *self, worker_space *own, size_t index,
     if (own->group != row->group) draw_group(self, own, row->group);
     for (size_t k = 0; k < draws; k++) values[k] = own->levels[k] + row->offset;
     for (size_t k = 0; row->breaks_alias && k < draws; k++) values[k] += own->unknown_effects[k];
-    for (size_t i = 0; i < row->n_entries; i++) {
-        entry term = self->entries[row->first_entry + i];
-        const double *slopes = own->slopes + term.column * draws;
-        double distance = term.value - own->centre[term.column];
-        for (size_t k = 0; k < draws; k++) values[k] += distance * slopes[k];
-    }
+    size_t term = row->first_entry, end = term + row->n_entries;
+    for (; term + TERMS_AT_ONCE <= end; term += TERMS_AT_ONCE)
+        add_terms(TERMS_AT_ONCE, self->entries + term, own, draws, values);
+    for (; term < end; term++) add_terms(1, self->entries + term, own, draws, values);
     for (size_t k = 0; family->inverse_link && k < draws; k++)
         values[k] = family->inverse_link(values[k]);
     if (!self->options->noise) return;
