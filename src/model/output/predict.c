@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BATCH_ROWS = 1024 };
+enum { BATCH_ROWS = 1024, ROWS_A_GROUP = 16, MOST_BATCH_VALUES = 1 << 21 };
 
 typedef struct {
     CR_PER_WORKER cr_arena arena; /* All below; made again when a longer batch comes. */
@@ -131,11 +131,18 @@ static credo_status prepare_groups(prediction *self, cr_arena *arena, credo_erro
     return CREDO_OK;
 }
 
+/* Turning to a group costs what many rows do, so a batch should hold several of each. */
+static size_t batch_rows(const credo_model *model) {
+    size_t most = MOST_BATCH_VALUES / (cr_design_about(model->design)->shape.widths[0] + 8);
+    size_t rows = ROWS_A_GROUP * model->n_groups < most ? ROWS_A_GROUP * model->n_groups : most;
+    return rows > BATCH_ROWS ? rows : BATCH_ROWS;
+}
+
 static credo_status run(prediction *self, credo_table *table, int workers, cr_arena *arena,
                         credo_error *err) {
     cr_row_scan scan = {.blocks = {.optimistic = !self->model->family->keeps_gaps,
                                    .keep = self->options.keep,
-                                   .batch_rows = BATCH_ROWS,
+                                   .batch_rows = batch_rows(self->model),
                                    .visit = end_block,
                                    .commit = commit,
                                    .context = self,
