@@ -24,8 +24,9 @@ void dsyrk_(const char *, const char *, const int *, const int *, const double *
             const int *, const double *, double *, const int *, size_t, size_t);
 void dgeqrf_(const int *, const int *, double *, const int *, double *, double *, const int *,
              int *);
-void dorgqr_(const int *, const int *, const int *, double *, const int *, const double *, double *,
-             const int *, int *);
+void dormqr_(const char *, const char *, const int *, const int *, const int *, const double *,
+             const int *, const double *, double *, const int *, double *, const int *, int *,
+             size_t, size_t);
 
 /* Single-threaded OpenBLAS shares its work buffers between callers without locking them. */
 static pthread_mutex_t lapack_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -118,15 +119,19 @@ credo_status cr_eigen(size_t n, double *a, double *values, credo_error *err) {
     return status;
 }
 
+/* dorgqr would do, but takes the reflectors one by one unless there are many. */
 credo_status cr_complete_basis(size_t m, size_t n, double *rows, credo_error *err) {
     if (m == n) return CREDO_OK;
-    int given = (int)m, order = (int)n, n_work = 64 * order, info = 0;
+    int given = (int)m, order = (int)n, rest = order - given, info = 0;
+    int n_work = 64 * (order + 65);
     cr_arena arena = {0};
     double *reflectors = CR_NEW(&arena, double, m + (size_t)n_work);
     if (!reflectors) return cr_no_memory(err);
+    for (size_t i = m; i < n; i++) rows[i * n + i] = 1;
     enter_lapack();
     dgeqrf_(&order, &given, rows, &order, reflectors, reflectors + m, &n_work, &info);
-    dorgqr_(&order, &order, &given, rows, &order, reflectors, reflectors + m, &n_work, &info);
+    dormqr_("L", "N", &order, &rest, &given, rows, &order, reflectors, rows + m * n, &order,
+            reflectors + m, &n_work, &info, 1, 1);
     leave_lapack();
     cr_arena_free(&arena);
     return CREDO_OK;

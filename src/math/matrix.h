@@ -24,7 +24,7 @@ credo_status cr_eigen(size_t n, double *a, double *values, credo_error *err);
  * relative accuracy however the columns are scaled. The rows must be independent. */
 credo_status cr_orthogonalise(size_t m, size_t n, size_t stride, double *rows, credo_error *err);
 
-/* Given m orthonormal rows of an n x n matrix, fills in the rest. The first m may change sign. */
+/* Given m orthonormal rows of an n x n matrix of zeros, fills in the rest. The first m are lost. */
 credo_status cr_complete_basis(size_t m, size_t n, double *rows, credo_error *err);
 
 /* Makes upper triangular R the factor of R'R + x x', destroying x. R may start as zero. */
@@ -34,9 +34,20 @@ void cr_update_triangle(size_t n, double *r, double *x);
 void cr_multiply(size_t m, size_t n, size_t k, const double *a, bool transpose_a, const double *b,
                  bool transpose_b, double *c);
 
+/* Several sums at once vectorise, and do not wait for each other. */
 static inline double cr_dot(size_t n, const double *a, const double *b) {
+    typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
     double sum = 0;
-    for (size_t i = 0; i < n; i++) sum += a[i] * b[i];
+    size_t whole = n < 16 ? 0 : n - n % 8;
+    if (whole) {
+        pair sums[4] = {{0}};
+        for (size_t i = 0; i < whole; i += 8)
+            for (int k = 0; k < 4; k++)
+                sums[k] += ((const pair *)(a + i))[k] * ((const pair *)(b + i))[k];
+        pair total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        sum = total[0] + total[1];
+    }
+    for (size_t i = whole; i < n; i++) sum += a[i] * b[i];
     return sum;
 }
 

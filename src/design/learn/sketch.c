@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "math/matrix.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,15 +16,6 @@ typedef struct {
     size_t size, coupled; /* Couplings from `coupled` on are zero. */
     double diagonal[LARGEST], coupling[LARGEST], start[LARGEST];
 } measure;
-
-static double dot(const double *a, const double *b, size_t size) {
-    double sums[4] = {0};
-    size_t i = 0;
-    for (; i + 4 <= size; i += 4)
-        for (size_t lane = 0; lane < 4; lane++) sums[lane] += a[i + lane] * b[i + lane];
-    for (; i < size; i++) sums[0] += a[i] * b[i];
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
 
 static void append_recurrence(measure *m, const cr_recurrence *part, double centre) {
     for (size_t j = 0; j < part->size; j++, m->size++) {
@@ -43,8 +35,8 @@ static void multiply(const measure *m, const double *restrict vector, double *re
 }
 
 static double project_out(const double *restrict unit, double *restrict vector, size_t size) {
-    double along = dot(unit, vector, size);
-    for (size_t i = 0; i < size; i++) vector[i] -= along * unit[i];
+    double along = cr_dot(size, unit, vector);
+    cr_add_multiple(size, -along, unit, vector);
     return along;
 }
 
@@ -52,7 +44,7 @@ static double project_out(const double *restrict unit, double *restrict vector, 
 static void reduce(const measure *m, size_t degree, cr_recurrence *out) {
     double vectors[CR_HIGHEST_DEGREE + 2][LARGEST], reach = 0;
     memcpy(vectors[0], m->start, m->size * sizeof(double));
-    double length = sqrt(dot(m->start, m->start, m->size));
+    double length = sqrt(cr_dot(m->size, m->start, m->start));
     for (size_t j = 0;; j++) {
         double *unit = vectors[j], *next = vectors[j + 1], shrink = 1 / length;
         for (size_t i = 0; i < m->size; i++) unit[i] *= shrink;
@@ -62,7 +54,7 @@ static void reduce(const measure *m, size_t degree, cr_recurrence *out) {
         if (j == degree) return;
         if (j) project_out(vectors[j - 1], next, m->size);
         for (size_t k = 0; k <= j; k++) project_out(vectors[k], next, m->size);
-        out->coupling[j] = length = sqrt(dot(next, next, m->size));
+        out->coupling[j] = length = sqrt(cr_dot(m->size, next, next));
         reach = fmax(reach, fabs(out->diagonal[j]) + length);
         if (!(length > 1e-11 * reach)) return; /* No different values are left. */
     }
