@@ -151,6 +151,29 @@ def test_many_columns_agree_with_qr(cli, intercept):
     assert_allclose(found[:, 1], sd, rtol=1e-8)
 
 
+@pytest.mark.parametrize(
+    "terms", ["g", "0 + g", "x + g", "g + x", "x + h + g + z", "0 + x + g + z", "x:g", "g + x + c"]
+)
+def test_many_levels_agree_with_qr(cli, terms):
+    rng = np.random.default_rng(3)
+    codes = np.concatenate([np.arange(200), rng.integers(1, 200, 1800)])  # The baseline is rare.
+    x, z, w = rng.normal(50 + codes / 40), rng.normal(size=2000), rng.uniform(0.5, 2, 2000)
+    columns = {"x": x, "z": z, "c": codes % 7.0, "(Intercept)": np.ones(2000), "h[b]": z + x > 52}
+    columns |= {f"g[g{k:03}]": codes == k for k in range(200)}
+    columns |= {f"x:g[g{k:03}]": x * (codes == k) for k in range(200)}
+    y, h = x + codes % 5 + rng.normal(size=2000), np.where(columns["h[b]"], "b", "a")
+    data = cli.table(x=x, z=z, c=columns["c"], h=h, g=[f"g{k:03}" for k in codes], w=w, y=y)
+    fit = cli.json("fit", f"y ~ {terms}", data, "--weights", "w")
+    assert fit["aliased"] == (["c"] if "c" in terms else [])
+    found = [c for c in fit["coefficients"] if c["name"] != "c"]
+    q, r = np.linalg.qr(np.column_stack([columns[c["name"]] * w**0.5 for c in found]))
+    y = y * w**0.5
+    noise = np.linalg.norm(y - q @ (q.T @ y)) / (2000 - len(r) - 2) ** 0.5
+    sd = np.linalg.norm(np.linalg.inv(r), axis=1) * noise
+    assert_allclose([c["mean"] for c in found] / sd, np.linalg.solve(r, q.T @ y) / sd, atol=1e-8)
+    assert_allclose([c["sd"] for c in found], sd, rtol=1e-8)
+
+
 @pytest.mark.parametrize(("rows", "prior"), [(5, "ridge"), (6, "flat")])
 def test_auto_needs_two_rows_a_coefficient(cli, rows, prior):
     data = cli.table(x=X6[:rows], y=Y6[:rows])

@@ -40,4 +40,9 @@ credo_status cr_eliminate_precisely(const cr_elimination *elimination, size_t mo
 credo_status cr_eliminate_quickly(const cr_elimination *elimination, bool *solved,
                                   credo_error *err);
 
+/* A short cut for that route: the root and the determinant, if most columns are one factor's and no
+ * pivot's square is down to its floor. Otherwise both are left at zero. */
+credo_status cr_root_by_levels(const cr_elimination *elimination, const double *floors, bool *found,
+                               credo_error *err);
+
 #endif

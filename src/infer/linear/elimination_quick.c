@@ -44,11 +44,11 @@ static bool choose_columns(const cr_elimination *e) {
     return proving <= eliminating;
 }
 
-/* Turns the Cholesky factor into the root. False if it is too ill conditioned to be trusted. */
-static bool invert(const cr_elimination *e, double *is_kept) {
+/* Turns the Cholesky factor into the root. */
+static void invert(const cr_elimination *e, double *is_kept) {
     cr_least_squares *out = e->out;
     size_t p = e->moments->p;
-    double *root = out->curve.root, inflation = 0;
+    double *root = out->curve.root;
     for (size_t j = 0; j < p; j++) is_kept[j] = root[j * p + j] > 0;
     for (size_t i = 0, k = 0; i < p; i++) {
         double *row = root + i * p;
@@ -58,9 +58,13 @@ static bool invert(const cr_elimination *e, double *is_kept) {
         out->log_determinant += 2 * log(row[i]);
     }
     cr_invert_triangle(p, root);
-    for (size_t i = 0; i < p; i++) {
-        double *row = root + i * p + i;
-        *row *= is_kept[i];
+    for (size_t i = 0; i < p; i++) root[i * p + i] *= is_kept[i];
+}
+
+static bool root_is_trusted(const cr_elimination *e) {
+    double inflation = 0;
+    for (size_t i = 0, p = e->moments->p; i < p; i++) {
+        const double *row = e->out->curve.root + i * p + i;
         inflation += cr_dot(p - i, row, row) * e->spread[i] * e->spread[i];
     }
     return inflation < MOST_INFLATION;
@@ -149,17 +153,25 @@ static void fit_response(const cr_elimination *e, const workspace *w) {
     out->intercept_scale2 += cr_dot(p, w->half, w->half);
 }
 
-static bool attempt(const cr_elimination *e, const workspace *w) {
+static credo_status attempt(const cr_elimination *e, const workspace *w, bool *solved,
+                            credo_error *err) {
     size_t p = e->moments->p;
     for (size_t j = 0; j < p; j++) {
         double rounding = 1e-13 * e->size[j];
         w->floors[j] = SMALLEST_PIVOT * e->spread[j] * e->spread[j] + rounding * rounding;
     }
-    load_scatter(e, e->out->curve.root);
-    cr_cholesky_skipping(p, e->out->curve.root, w->floors);
-    if (!choose_columns(e) || !invert(e, w->floors)) return false;
+    bool have_root = false;
+    if (!e->factor) CR_TRY(cr_root_by_levels(e, w->floors, &have_root, err));
+    if (!have_root) {
+        load_scatter(e, e->out->curve.root);
+        cr_cholesky_skipping(p, e->out->curve.root, w->floors);
+    }
+    if (!choose_columns(e)) return CREDO_OK;
+    if (!have_root) invert(e, w->floors);
+    if (!root_is_trusted(e)) return CREDO_OK;
     fit_response(e, w);
-    return prove_aliases(e, w);
+    *solved = prove_aliases(e, w);
+    return CREDO_OK;
 }
 
 credo_status cr_eliminate_quickly(const cr_elimination *e, bool *solved, credo_error *err) {
@@ -167,8 +179,8 @@ credo_status cr_eliminate_quickly(const cr_elimination *e, bool *solved, credo_e
     cr_arena scratch = {0};
     workspace w = {CR_NEW(&scratch, double, p), CR_NEW(&scratch, double, p),
                    CR_NEW(&scratch, cr_dd, p + 1), CR_NEW(&scratch, cr_dd, p + 1)};
-    credo_status status = scratch.failed ? cr_no_memory(err) : CREDO_OK;
-    *solved = status == CREDO_OK && attempt(e, &w);
+    *solved = false;
+    credo_status status = scratch.failed ? cr_no_memory(err) : attempt(e, &w, solved, err);
     cr_arena_free(&scratch);
     return status;
 }
