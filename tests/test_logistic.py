@@ -192,7 +192,8 @@ def test_aliased_columns_and_more_columns_than_rows(cli):
     wide = cli.table(**{f"x{j}": x[j] for j in range(30)}, y=[0, 1] * 4)
     fit = cli.json("fit", "y ~ .", wide, *LOGISTIC)
     assert len(fit["aliased"]) == 23
-    assert np.isfinite([*field(fit, "sd"), fit["log_evidence"]]).all()
+    kept = [c["sd"] for c in fit["coefficients"] if c["name"] not in fit["aliased"]]
+    assert np.isfinite([*kept, fit["log_evidence"]]).all()
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,7 @@ def test_a_released_file_opens_whole(cli, path):
     predicted = cli.json("predict", path, RELEASED / "new.csv")
     assert len(predicted) == len(expected["predictions"]) > 0
     for row, wanted in zip(predicted, expected["predictions"], strict=True):
+        assert row.get("class") == wanted.pop("class", None)
         assert {name: row[name] for name in wanted} == pytest.approx(wanted, rel=1e-8)
     assert cli.json("show", path)["rows"] == expected["rows"]
     assert cli.json("update", path, PENGUINS, "-o", "more")["rows"] == 2 * expected["rows"]

@@ -85,6 +85,16 @@ def test_a_log_response_maps_back(cli, d6):
     assert "I(y^2)" in cli.error("predict", "m", d6, "--original-scale", status=2)
 
 
+def test_a_column_that_is_left_out_claims_no_certainty(cli):
+    data = cli.table(
+        y=[1, 3, 2, 5, 4, 7, 6, 9], a=range(8), b=range(0, 16, 2), up=[0, 1, 0, 0, 1, 0, 1, 1]
+    )
+    for args in (["y ~ a + b"], ["up ~ a + b", "--family", "logistic"]):
+        kept, left_out = cli.json("fit", args[0], data, *args[1:])["coefficients"][1:]
+        assert kept["sd"] > 0
+        assert [left_out[key] for key in ("mean", "sd", "lower", "upper")] == [0, None, None, None]
+
+
 def test_a_row_that_breaks_an_alias_is_as_uncertain_as_the_response(cli):
     rng = np.random.default_rng(2)
     a = rng.integers(0, 50, 60)

@@ -146,7 +146,7 @@ CR_INLINE cr_vec look_up(const double *table, words index, int span) {
     }
 #endif
     (void)span;
-    cr_vec result;
+    cr_vec result = {0};
     for (int lane = 0; lane < CR_LANES; lane++) result[lane] = table[index[lane]];
     return result;
 }

@@ -20,7 +20,8 @@ static bool keep_going(void *polls, const credo_progress *progress) {
 }
 
 static credo_column column(const char *name, const double *values) {
-    return (credo_column){name, CREDO_FLOAT64, values, sizeof *values, {0}};
+    return (credo_column){
+        .name = name, .dtype = CREDO_FLOAT64, .data = values, .stride = sizeof *values};
 }
 
 static void use(const credo_model *model, const credo_run *run) {
@@ -32,8 +33,8 @@ static void use(const credo_model *model, const credo_run *run) {
                                     column("bill_depth_mm", numbers),
                                     column("body_mass_g", numbers),
                                     column("year", numbers),
-                                    {"species", CREDO_INT8, codes, 1, {species, 2}},
-                                    {"sex", CREDO_INT8, codes, 1, {sexes, 2}}};
+                                    {"species", CREDO_INT8, codes, 1, {species, 2}, false},
+                                    {"sex", CREDO_INT8, codes, 1, {sexes, 2}, false}};
     credo_writer nowhere = {discard, NULL};
     credo_result *result = NULL;
     credo_table *table = NULL;

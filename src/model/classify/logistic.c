@@ -205,8 +205,9 @@ static json_t *coefficient_records(const cr_group *group, double level) {
     const cr_layout *layout = group->layout;
     cr_arena arena = {0};
     cr_estimate *values = CR_NEW(&arena, cr_estimate, layout->p + 1);
+    const cr_aliases *aliases = &((const logistic_fit *)group->fit)->posterior.aliases;
     if (values) estimates(group, level, values);
-    json_t *records = values ? cr_coefficient_records(layout, values) : NULL;
+    json_t *records = values ? cr_coefficient_records(layout, aliases, values) : NULL;
     cr_arena_free(&arena);
     return records;
 }

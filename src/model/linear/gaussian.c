@@ -65,10 +65,17 @@ void cr_gaussian_draw(const cr_group *group, cr_random *random, double *scratch,
     out->mean_weight = fit->moments.mean_weight;
 }
 
-json_t *cr_coefficient_records(const cr_layout *layout, const cr_estimate *estimates) {
+json_t *cr_coefficient_records(const cr_layout *layout, const cr_aliases *aliases,
+                               const cr_estimate *estimates) {
     json_t *records = json_array();
-    for (size_t j = !layout->intercept; j <= layout->p; j++)
-        cr_json_append(&records, cr_estimate_record(cr_coefficient_name(layout, j), &estimates[j]));
+    for (size_t j = !layout->intercept, alias = 0; j <= layout->p; j++) {
+        cr_estimate estimate = estimates[j];
+        bool aliased = j && alias < aliases->count && aliases->columns[alias] == j - 1;
+        alias += aliased;
+        /* A column that is left out counts as zero, which is no claim about its effect. */
+        if (aliased && estimate.sd == 0) estimate = (cr_estimate){0, NAN, 0, NAN, NAN, NAN};
+        cr_json_append(&records, cr_estimate_record(cr_coefficient_name(layout, j), &estimate));
+    }
     return records;
 }
 
@@ -113,7 +120,7 @@ static credo_status describe(const cr_group *group, double level, cr_arena *aren
     /* It is against the intercept alone, whose flat prior must be in both models to cancel. */
     double log_bayes_factor =
         layout->intercept ? cr_posterior_log_bayes_factor(posterior, &regression) : NAN;
-    json_t *coefficients = cr_coefficient_records(layout, estimates);
+    json_t *coefficients = cr_coefficient_records(layout, &posterior->aliases, estimates);
     cr_json_extend(record,
                    json_pack("{s{ss} so so so s{so so so} so so so}", "prior", "name",
                              posterior->prior, "df", cr_json_count(posterior->df), "aliased",

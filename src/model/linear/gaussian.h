@@ -32,7 +32,8 @@ credo_status cr_gaussian_check(const credo_model *model, credo_table *table,
                                credo_error *err);
 
 /* Parts of its record. `estimates` are as the family gives them. */
-json_t *cr_coefficient_records(const cr_layout *layout, const cr_estimate *estimates);
+json_t *cr_coefficient_records(const cr_layout *layout, const cr_aliases *aliases,
+                               const cr_estimate *estimates);
 json_t *cr_alias_names(const cr_layout *layout, const cr_aliases *aliases);
 
 /* A fit arranged for predicting rows. It lives in `arena`. */

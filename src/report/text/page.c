@@ -93,7 +93,7 @@ void cr_page_coefficients(cr_page *page, const json_t *coefficients, double leve
         bool pruned = json_is_true(json_object_get(row, "pruned"));
         cr_page_cell(page, "%s%s", cr_json_get_text(row, "name"), pruned ? " (pruned)" : "");
         cr_page_cell(page, "%s", cr_show_within(mean, spread).text);
-        if (cr_json_get(row, "sd") == 0) { /* Left out, or fitted exactly: it has no interval. */
+        if (lower == upper || isnan(lower)) { /* Left out, or fitted exactly: it has no interval. */
             for (int cell = 0; cell < 5; cell++) cr_page_cell(page, "%s", cell < 4 ? "-" : "");
             continue;
         }
