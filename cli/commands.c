@@ -1,3 +1,4 @@
+/* The table of commands. */
 #include "options.h"
 
 extern const cli_command cli_fit_command, cli_show_command, cli_predict_command, cli_sample_command,

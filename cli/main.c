@@ -1,3 +1,4 @@
+/* Finds the command, runs it, and turns its status into a message and an exit code. */
 #include "options.h"
 #include "terminal.h"
 

@@ -23,6 +23,7 @@ static inline bool cr_view_is_finite(cr_view view, size_t rows) {
     uint64_t carries = 0;
     for (size_t row = 0; row < rows; row++) {
         uint64_t bits;
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a view with rows has data.
         memcpy(&bits, &view.data[(ptrdiff_t)row * view.stride], sizeof bits);
         carries |= (bits & UINT64_C(0x7FF) << 52) + (UINT64_C(1) << 52);
     }

@@ -24,12 +24,12 @@ typedef struct {
 } pool;
 
 typedef struct {
+    pool total, *pools;
     const cr_sampler *sampler;
     const cr_scan *scan;
     size_t most, entry_size;
     _Atomic uint64_t bound;
     uint64_t committed;
-    pool total, *pools;
 } sampling;
 
 static entry *entry_at(const sampling *job, const pool *own, size_t index) {
