@@ -2,6 +2,7 @@
 #include "kernels/gram_panel.h"
 
 enum { SIDE = CR_REGISTERS == 32 ? 5 : 3 };
+enum { BAND_ROWS = 30 }; /* Of the factor, which share each reading of the rows above them. */
 
 typedef struct {
     const double *data;
@@ -128,17 +129,25 @@ CR_INLINE size_t factor_tile(const double *triangle, double least, size_t height
 /* They are the rows of G - least * diag(G) that have a Cholesky factor. LAPACK's would make the
  * workers take turns. */
 static size_t conditioned_rows(size_t n, const double *triangle, double least, double *scratch) {
-    double *reciprocals = scratch, *factor = scratch + whole_vectors(n), *a = factor;
-    for (size_t i0 = 0; i0 < n; i0 += SIDE) {
-        size_t stride = whole_vectors(i0 + SIDE), height = cr_smaller(SIDE, n - i0);
-        memset(a, 0, SIDE * stride * sizeof *a);
+    double *reciprocals = scratch, *factor = scratch + whole_vectors(n), *band = factor;
+    for (size_t top = 0; top < n; top += BAND_ROWS) {
+        size_t bottom = cr_smaller(top + BAND_ROWS, n);
         strip b = {factor, 0};
-        for (size_t j0 = 0; j0 <= i0; j0 += SIDE) {
+        double *a = band;
+        for (size_t j0 = 0; j0 < bottom; j0 += SIDE) {
             b = (strip){b.data + SIDE * b.stride, whole_vectors(j0 + SIDE)};
-            size_t done = factor_tile(triangle, least, height, i0, j0, a, stride, b, reciprocals);
-            if (done < height) return i0 + done;
+            a = band;
+            for (size_t i0 = top, stride; i0 < bottom; i0 += SIDE, a += SIDE * stride) {
+                size_t height = cr_smaller(SIDE, n - i0);
+                stride = whole_vectors(i0 + SIDE);
+                if (j0 == 0) memset(a, 0, SIDE * stride * sizeof *a);
+                if (i0 < j0) continue;
+                size_t done =
+                    factor_tile(triangle, least, height, i0, j0, a, stride, b, reciprocals);
+                if (done < height) return i0 + done;
+            }
         }
-        a += SIDE * stride;
+        band = a;
     }
     return n;
 }
