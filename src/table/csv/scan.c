@@ -42,10 +42,22 @@ static bool is_numeric(cr_reading as) {
     return as == CR_READ_NUMBERS || as == CR_READ_DATES || as == CR_READ_TRUTH;
 }
 
+static size_t longest_batch(const scanner *job) {
+    return job->batch_rows + job->batch_rows / 2 / CR_CSV_TILE * CR_CSV_TILE;
+}
+
+/* A batch runs on to take in a short end of its chunk, which would be slow to sum by itself. */
+static bool batch_goes_on(const scanner *job, const cr_chunk *chunk, size_t start, size_t rows) {
+    size_t left = chunk->text.size - chunk->at;
+    if (chunk->at >= chunk->text.size || rows >= longest_batch(job)) return false;
+    return rows < job->batch_rows ||
+           left * rows <= (chunk->at - start) * (longest_batch(job) - rows);
+}
+
 static void create_readers(const scanner *job, worker_state *own) {
     const cr_scan *scan = job->scan;
     /* Columns a power of two apart would compete for the same cache sets. */
-    size_t rows = job->batch_rows, pitch = rows + CR_CSV_LANES, n_numeric = 0;
+    size_t rows = longest_batch(job), pitch = rows + CR_CSV_LANES, n_numeric = 0;
     for (size_t i = 0; i < scan->n_requests; i++) n_numeric += is_numeric(scan->requests[i].as);
     double *numbers = CR_NEW(&own->arena, double, n_numeric *pitch);
     own->readers = CR_NEW(&own->arena, cr_column_reader, scan->n_requests);
@@ -141,7 +153,7 @@ static credo_status read_chunk(void *context, int worker, cr_chunk *chunk, credo
         own->tile.gaps_until = end_of_table(chunk, own->file->dialect.separator);
     while (chunk->at < chunk->text.size) {
         cr_batch batch = {.first_row = -1, .cells = own->cells, .failed_row = SIZE_MAX};
-        for (; batch.rows < job->batch_rows && chunk->at < chunk->text.size;
+        for (size_t start = chunk->at; batch_goes_on(job, chunk, start, batch.rows);
              batch.rows += own->tile.rows)
             CR_TRY(read_tile(job, own, chunk, batch.rows, err));
         if (!batch.rows) break;
