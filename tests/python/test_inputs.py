@@ -308,3 +308,15 @@ def test_dates_written_as_strings_are_days_unless_declared_categories():
         pl.DataFrame(rows).cast({"t": pl.Categorical}),
     ):
         assert credo.fit("y ~ t", frame).coefficients()["name"][1] == "t[2024-02-28]"
+
+
+@pytest.mark.parametrize("isa", ["base", "avx2", "avx512"])
+@pytest.mark.parametrize("kind", [np.float32, np.int64])
+def test_long_columns_widen_exactly(monkeypatch, isa, kind):
+    monkeypatch.setenv("CREDO_ISA", isa)
+    rng = np.random.default_rng(0)
+    x, y = (rng.normal(size=(2, 5003)) * 2.0**58).astype(kind)
+    narrow = credo.fit("y ~ x", {"x": x, "y": y}).coefficients()["mean"]
+    assert narrow[1] == pytest.approx(np.polyfit(x / 2.0**58, y / 2.0**58, 1)[0], rel=1e-5)
+    wide = credo.fit("y ~ x", {"x": x.astype(float), "y": y.astype(float)}).coefficients()["mean"]
+    assert narrow == pytest.approx(wide, rel=1e-12)

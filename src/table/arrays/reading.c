@@ -4,9 +4,10 @@
 #include "table/cell.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { STRIP = 512, SMALL_NUMBERS = 128, NOT_LOOKED_UP = -2 };
+enum { STRIP = 512, SMALL_NUMBERS = 1 << 18, NOT_LOOKED_UP = -2 };
 enum { PROFILED_ROWS = 1000, SEARCHED_ROWS = 1 << 20, FEW_NUMBERS = 10 };
 
 static size_t strip_length(size_t at, size_t rows) { return rows - at < STRIP ? rows - at : STRIP; }
@@ -89,7 +90,8 @@ static credo_status check_meaning(cr_array_reading *reading, const cr_array *val
         !cr_array_has_text(values) && (as == CR_READ_DATES) != (values->type == CR_DATE);
     if (!wrong_type && as != CR_READ_TRUTH) return CREDO_OK;
     for (size_t i = 0; i < rows; i++) {
-        if (isnan(numbers[i]) || (!wrong_type && (numbers[i] == 0 || numbers[i] == 1))) continue;
+        /* One test for 0 and 1, because a branch between them would often be mispredicted. */
+        if (isnan(numbers[i]) || (!wrong_type && numbers[i] * (numbers[i] - 1) == 0)) continue;
         char room[CR_CELL_CHARS];
         cr_array cell = {.type = values->type,
                          .data = (const char *)&numbers[i],
@@ -180,12 +182,18 @@ static credo_status code_number(cr_array_reading *reading, const cr_array *array
 static credo_status code_numbers(cr_array_reading *reading, const cr_array *array, size_t first,
                                  size_t rows, int32_t *out, credo_error *err) {
     double numbers[STRIP];
-    int32_t small[SMALL_NUMBERS] = {0}; /* Their codes, plus 1: classes need no search at all. */
     bool whole = array->storage >= CREDO_INT8 && array->storage != CR_FLOAT16 && !array->divisor;
     for (size_t i = 0; i < rows; i++) {
         if (i % STRIP == 0) cr_array_numbers(array, first + i, strip_length(i, rows), numbers);
         double value = numbers[i % STRIP];
-        int32_t *memo = whole && value >= 0 && value < SMALL_NUMBERS ? &small[(int)value] : NULL;
+        int32_t *memo = NULL;
+        if (whole && value >= 0 && value < SMALL_NUMBERS) {
+            size_t place = (uint32_t)value;
+            if (place >= reading->n_small &&
+                !CR_RESERVE(reading->small, reading->n_small, place + 1))
+                return cr_no_memory(err);
+            memo = &reading->small[place];
+        }
         out[i] = memo ? *memo - 1 : CR_GAP;
         if (out[i] != CR_GAP || isnan(value)) continue;
         CR_TRY(code_number(reading, array, first + i, value, &out[i], err));
@@ -223,7 +231,10 @@ credo_status cr_array_read_codes(cr_array_reading *reading, const cr_array *arra
     return CREDO_OK;
 }
 
-void cr_array_reading_free(cr_array_reading *reading) { cr_level_cache_free(&reading->known); }
+void cr_array_reading_free(cr_array_reading *reading) {
+    cr_level_cache_free(&reading->known);
+    free(reading->small);
+}
 
 static size_t count_numbers(const cr_levels *levels) {
     size_t numbers = 0;

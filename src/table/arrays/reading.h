@@ -11,6 +11,8 @@ typedef struct {
     const char *name;  /* Of the column, for messages. */
     size_t failed_row; /* Of the array, after CREDO_EDATA. */
     cr_level_cache known;
+    int32_t *small; /* The codes of small whole numbers, plus 1: these need no search. */
+    size_t n_small;
 } cr_array_reading;
 
 credo_status cr_array_read_numbers(cr_array_reading *reading, const cr_array *array, size_t first,
