@@ -79,6 +79,9 @@ static credo_status visit_groups(const routing *self, int worker, cr_block *bloc
                            about->by, cr_levels_name(about->groups, (int32_t)group).data);
         }
     }
+    /* If many are present, take them in the order in which their fits lie in memory. */
+    for (size_t group = 0, i = 0; 8 * n_present > n_groups && i < n_present; group++)
+        if (own->next_row[group]) present[i++] = (uint32_t)group;
     for (size_t i = 0; i < n_present; i++) {
         uint32_t count = own->next_row[present[i]];
         own->next_row[present[i]] = start;

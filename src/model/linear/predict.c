@@ -1,5 +1,6 @@
 /* The predictive distribution of a linear regression, and the columns that report it. */
 #include "base/error.h"
+#include "base/sizes.h"
 #include "math/special.h"
 #include "model/linear/gaussian.h"
 
@@ -32,28 +33,52 @@ credo_status cr_forecaster_create(const cr_group *group, bool scales, cr_arena *
     return CREDO_OK;
 }
 
-bool cr_breaks_an_alias(const cr_forecaster *self, const cr_rows *rows, size_t row) {
+enum { STRIP = 128 };
+
+/* The terms of one alias's combination, summed and summed in size, at up to STRIP rows. */
+static void combine(const cr_forecaster *self, size_t alias, const cr_rows *rows, size_t first,
+                    size_t count, double *restrict sums, double *restrict sizes) {
     const cr_posterior *posterior = self->fit->posterior;
     const cr_layout *layout = rows->layout;
-    for (size_t k = 0; k < posterior->aliases.count; k++) {
-        const double *combination = posterior->aliases.combinations + k * layout->p;
-        double sum = self->alias_levels[k], size = fabs(sum);
-        for (size_t i = 0; i < layout->n_dense + layout->n_sparse; i++) {
-            double term = 0;
-            if (i < layout->n_dense) {
-                size_t j = layout->dense[i];
-                term = combination[j] * (cr_at(rows->dense[i], row) - posterior->curve.centre[j]);
-            } else if (rows->sparse[i - layout->n_dense].columns[row] != CR_GAP) {
-                const cr_sparse_entry *entry = &rows->sparse[i - layout->n_dense];
-                term = combination[entry->columns[row]] * cr_at(entry->values, row);
-            }
-            sum += term;
-            size += fabs(term);
+    const double *combination = posterior->aliases.combinations + alias * layout->p;
+    for (size_t r = 0; r < count; r++) sizes[r] = fabs(sums[r] = self->alias_levels[alias]);
+    for (size_t i = 0; i < layout->n_dense; i++) {
+        double slope = combination[layout->dense[i]],
+               centre = posterior->curve.centre[layout->dense[i]];
+        for (size_t r = 0; slope != 0 && r < count; r++) {
+            double term = slope * (cr_at(rows->dense[i], first + r) - centre);
+            sums[r] += term;
+            sizes[r] += fabs(term);
         }
-        /* A row far from the data rounds more than the fitted ones did. */
-        if (fabs(sum) > posterior->aliases.tolerances[k] + 1e-12 * size) return true;
     }
-    return false;
+    for (size_t i = 0; i < layout->n_sparse; i++) {
+        const cr_sparse_entry *entry = &rows->sparse[i];
+        for (size_t r = 0; r < count; r++) {
+            int32_t column = entry->columns[first + r];
+            double term =
+                column == CR_GAP ? 0 : combination[column] * cr_at(entry->values, first + r);
+            sums[r] += term;
+            sizes[r] += fabs(term);
+        }
+    }
+}
+
+static void find_breaks(const cr_forecaster *self, const cr_rows *rows, size_t first, size_t count,
+                        bool *broken) {
+    const cr_aliases *aliases = &self->fit->posterior->aliases;
+    for (size_t k = 0; k < aliases->count; k++) {
+        double sums[STRIP], sizes[STRIP];
+        combine(self, k, rows, first, count, sums, sizes);
+        /* A row far from the data rounds more than the fitted ones did. */
+        for (size_t r = 0; r < count; r++)
+            broken[r] |= fabs(sums[r]) > aliases->tolerances[k] + 1e-12 * sizes[r];
+    }
+}
+
+bool cr_breaks_an_alias(const cr_forecaster *self, const cr_rows *rows, size_t row) {
+    bool broken = false;
+    find_breaks(self, rows, row, 1, &broken);
+    return broken;
 }
 
 void cr_forecast(const cr_forecaster *forecaster, const cr_rows *rows, double *scratch,
@@ -61,8 +86,14 @@ void cr_forecast(const cr_forecaster *forecaster, const cr_rows *rows, double *s
     const cr_posterior *posterior = forecaster->fit->posterior;
     cr_predictor_run(forecaster->predictor, rows, scratch, mean, scale2);
     for (size_t row = 0; rows->offset && row < rows->rows; row++) mean[row] += rows->offset[row];
-    for (size_t row = 0; scale2 && posterior->aliases.count && row < rows->rows; row++)
-        if (cr_breaks_an_alias(forecaster, rows, row)) scale2[row] += posterior->response_scale2;
+    for (size_t first = 0; scale2 && posterior->aliases.count && first < rows->rows;
+         first += STRIP) {
+        size_t count = cr_smaller(STRIP, rows->rows - first);
+        bool broken[STRIP] = {0};
+        find_breaks(forecaster, rows, first, count, broken);
+        for (size_t r = 0; r < count; r++)
+            if (broken[r]) scale2[first + r] += posterior->response_scale2;
+    }
 }
 
 typedef enum { MEAN, SD, LOWER, UPPER, SD_NOISE, SD_MODEL } quantity;
