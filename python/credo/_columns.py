@@ -18,7 +18,9 @@ _SHOWN_COLUMNS = 8
 def as_arrays(cells: Mapping[str, memoryview | list[str | None]]) -> dict[str, Array]:
     """The extension's columns in NumPy; numbers are not copied."""
     return {
-        name: np.array(column, object) if isinstance(column, list) else np.frombuffer(column)
+        name: np.fromiter(column, object, len(column))
+        if isinstance(column, list)
+        else np.frombuffer(column)
         for name, column in cells.items()
     }
 
