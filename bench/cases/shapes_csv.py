@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 from harness import CREDO, Ratio, Row, agree, best_of, command, generated
+from sklearn.linear_model import BayesianRidge
 from synthetic import frame_slopes, labels, numbers
 
 CELLS = 8_000_000
@@ -31,6 +32,9 @@ class Shape:
     options: tuple[object, ...] = ()
     env: dict[str, str] | None = None
     shell: str | None = None
+    then: tuple[str, Callable[[pl.DataFrame], object]] | None = (
+        None  # Where reading is the least of it.
+    )
 
     def write(self, path: Path) -> None:
         text = self.frame().write_csv(**self.style).encode()
@@ -38,6 +42,10 @@ class Shape:
         if path.suffix == ".zst":
             command("zstd", "--rm", path, "-o", f"{path}.new")
             Path(f"{path}.new").rename(path)
+
+
+def ridge(frame: pl.DataFrame) -> object:
+    return BayesianRidge().fit(frame.drop("y").to_numpy(), frame["y"].to_numpy())
 
 
 def usual(**changes: object) -> Shape:
@@ -49,7 +57,7 @@ SHAPES = {
     "3 columns": Shape("3.csv", lambda: filled(3)),
     "17 columns": usual(),
     "250 columns": Shape("250.csv", lambda: filled(250)),
-    "4,000 × 2,000": Shape("2000.csv", lambda: filled(2000)),
+    "4,000 × 2,000": Shape("2000.csv", lambda: filled(2000), then=("BayesianRidge", ridge)),
     "3 of 200 columns": Shape("200.csv", lambda: filled(200), "y ~ x5 + x99 + x150"),
     "integers": Shape("integers.csv", lambda: (filled(17) * 1000).cast(pl.Int64)),
     "exponents": Shape("exponents.csv", lambda: filled(17), style={"float_scientific": True}),
@@ -62,7 +70,7 @@ SHAPES = {
     "zstd": Shape("17.csv.zst", lambda: filled(17)),
     "standard input, a file": usual(shell='"$0" fit "$2" - < "$3"'),
     "standard input, a pipe": usual(shell='cat "$3" | "$0" fit "$2" -'),
-    "one thread against all": usual(options=("--threads", 1)),
+    "on one thread, the peer on all": usual(options=("--threads", 1)),
     "AVX2": usual(env={"CREDO_ISA": "avx2"}),
 }
 
@@ -79,9 +87,10 @@ def race(name: str) -> Row:
     agree([*ours.values()], frame_slopes(frame, [*ours], factor), atol=1e-9)
     if shape.shell:
         fit = ("sh", "-c", shape.shell, *fit)
-    seconds = best_of(lambda: command(*fit, env=shape.env), 3)
-    peer_seconds = best_of(lambda: pl.read_csv(path, columns=used), 3)
-    return Ratio(f"`credo fit`, CSV, {name}", seconds, "Polars, reading", peer_seconds, 1, 2)
+    seconds = best_of(lambda: command(*fit, env=shape.env), 1 if shape.then else 3)
+    job, finish = shape.then or ("reading", id)
+    peer_seconds = best_of(lambda: finish(pl.read_csv(path, columns=used)), 1 if shape.then else 3)
+    return Ratio(f"`credo fit`, CSV, {name}", seconds, f"Polars, {job}", peer_seconds, 1, 2)
 
 
 def run() -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""Fits from Python on odd shapes and through every kind of table, beside NumPy's bare products."""
+"""Fits from Python on odd shapes and through every kind of table, beside bare NumPy."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,18 +18,31 @@ Call = Callable[[], object]
 Race = tuple[Call, str, Call]  # Ours, the peer's name, and the peer.
 
 
+def solve(x: np.ndarray, y: np.ndarray) -> object:
+    """The least that gives slopes and their errors: no intercept, no checks, and in x's type."""
+    return np.linalg.inv(x.T @ x) @ (x.T @ y), y @ y
+
+
 def array(rows: int, columns: int, kind: type = np.float64, order: str = "C") -> Race:
     x, y = problem(rows, columns)
     x = x.astype(kind, order=order)
     agree(BayesianRegressor().fit(x, y).coef_, slopes(x.astype(float), y), 1e-3)
-    return lambda: BayesianRegressor().fit(x, y), "`X.T @ X`", lambda: x.T @ x
+    return (
+        lambda: BayesianRegressor().fit(x, y),
+        "NumPy, normal equations",
+        partial(solve, x, y.astype(kind)),
+    )
 
 
 def weighted() -> Race:
     x, y = problem(ROWS, 17)
     w = np.random.default_rng(1).uniform(0.5, 2, ROWS)
     agree(BayesianRegressor().fit(x, y, w).coef_, slopes(x, y, w), 1e-5)
-    return lambda: BayesianRegressor().fit(x, y, w), "`X.T @ X`, unweighted", lambda: x.T @ x
+    return (
+        lambda: BayesianRegressor().fit(x, y, w),
+        "NumPy, normal equations, unweighted",
+        partial(solve, x, y),
+    )
 
 
 def short_and_wide() -> Race:
@@ -104,13 +117,14 @@ def collinear() -> Race:
 
 
 def table(convert: Callable[[pl.DataFrame], object], levels: int = 50) -> Race:
-    """Strings and nulls. The peer only takes the mean of each level, with Polars."""
+    """Strings and nulls. The peer sweeps out the factor, and finds only the other slopes."""
     gaps = pl.Series(np.random.default_rng(1).random(ROWS) > 0.02)
     frame = numbers(ROWS, 8).with_columns(pl.when(gaps).then("x0"), g=labels(ROWS, levels))
     data, names = convert(frame), frame.columns[:8]
     ours = credo.fit("y ~ .", data, prior="flat").coefficients()["mean"][1:9]
     agree(ours, frame_slopes(frame, names, "g"))
-    return lambda: credo.fit("y ~ .", data), "Polars, group means", frame.group_by("g").mean
+    peer = partial(frame_slopes, frame, names, "g")
+    return lambda: credo.fit("y ~ .", data), "Polars and NumPy, within levels", peer
 
 
 SHAPES: dict[str, Callable[[], Race]] = {
