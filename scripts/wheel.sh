@@ -1,6 +1,6 @@
 #!/bin/sh
 # Builds one self-contained wheel into the given folder (dist by default). PYTHON names an
-# interpreter that has the packages auditwheel and patchelf.
+# interpreter that has the packages auditwheel, patchelf and wheel.
 set -eu
 python=${PYTHON:-python3}
 PATH=$("$python" -c 'import sysconfig; print(sysconfig.get_path("scripts"))'):$PATH
@@ -9,4 +9,13 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 "$python" -m pip wheel --quiet --no-deps --wheel-dir "$scratch" "$source"
-"$python" -m auditwheel repair --wheel-dir "${1:-dist}" "$scratch"/*.whl
+"$python" -m auditwheel repair --wheel-dir "$scratch/repaired" "$scratch"/*.whl
+
+# The libraries that it now carries keep their licences. auditwheel lists their Debian packages.
+"$python" -m wheel unpack --dest "$scratch/open" "$scratch"/repaired/*.whl
+about=$(echo "$scratch"/open/*/*.dist-info)
+for package in $(grep -rho 'pkg:deb/[^@"]*' "$about" | sed 's|.*/||; s|%2B|+|g' | sort -u); do
+    cp "/usr/share/doc/$package/copyright" "$about/licenses/$package"
+done
+mkdir -p "${1:-dist}"
+"$python" -m wheel pack --dest-dir "${1:-dist}" "$scratch"/open/*

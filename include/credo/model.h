@@ -101,7 +101,8 @@ CREDO_API credo_status credo_describe(const credo_model *model, const credo_desc
                                       credo_result **out, credo_error *err);
 
 /** The coefficient table alone: [group,] name, mean, sd, map, lower, upper, p_positive. */
-CREDO_API credo_status credo_coefficients(const credo_model *model, double level, credo_sink *to,
+CREDO_API credo_status credo_coefficients(const credo_model *model,
+                                          const credo_describe_options *opts, credo_sink *to,
                                           credo_error *err);
 
 /** Their posterior covariance: name, then a column for each coefficient. Not for groups. */

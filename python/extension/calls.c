@@ -20,7 +20,7 @@ CALL(save, "mp", credo_model_save(c.model, c.text, err))
 CALL(load, "p", credo_model_load(c.text, &c.load, &c.new_model, err))
 CALL(read_model, "b", credo_model_read(c.items, c.count, &c.load, &c.new_model, err))
 
-CALL(coefficients, "m>", credo_coefficients(c.model, c.level, c.sink, err))
+CALL(coefficients, "m>", credo_coefficients(c.model, &c.describe, c.sink, err))
 CALL(covariance, "m>", credo_covariance(c.model, c.sink, err))
 CALL(predict, "mt>", credo_predict(c.model, c.table, &c.predict, c.sink, err))
 CALL(sample, "mT>", credo_sample(c.model, c.table, &c.sample, c.sink, err))

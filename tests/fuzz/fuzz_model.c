@@ -33,27 +33,30 @@ static void use(const credo_model *model, const credo_run *run) {
                                     column("bill_depth_mm", numbers),
                                     column("body_mass_g", numbers),
                                     column("year", numbers),
-                                    {"species", CREDO_INT8, codes, 1, {species, 2}, false},
-                                    {"sex", CREDO_INT8, codes, 1, {sexes, 2}, false}};
+                                    {"species", CREDO_INT8, codes, 1, .levels = {species, 2}},
+                                    {"sex", CREDO_INT8, codes, 1, .levels = {sexes, 2}}};
     credo_writer nowhere = {discard, NULL};
     credo_result *result = NULL;
     credo_table *table = NULL;
-    credo_sink *predictions = NULL, *draws = NULL;
+    credo_sink *predictions = NULL, *draws = NULL, *coefficients = NULL;
     credo_model *updated = NULL, *merged = NULL;
     credo_update_options unsolved = {.summary_only = true, .run = run};
     if (credo_describe(model, NULL, &result, NULL) == CREDO_OK)
         credo_result_write(result, NULL, nowhere, NULL);
     if (credo_table_from_columns(columns, sizeof columns / sizeof *columns, 3, &table, NULL) ||
-        credo_sink_to_csv(nowhere, &predictions, NULL) || credo_sink_to_csv(nowhere, &draws, NULL))
+        credo_sink_to_csv(nowhere, &predictions, NULL) ||
+        credo_sink_to_csv(nowhere, &draws, NULL) || credo_sink_to_csv(nowhere, &coefficients, NULL))
         abort();
     credo_predict(model, table, &(credo_predict_options){.unseen = "missing", .run = run},
                   predictions, NULL);
     credo_sample(model, NULL, &(credo_sample_options){.draws = 2, .run = run}, draws, NULL);
+    credo_coefficients(model, NULL, coefficients, NULL);
     credo_update(model, table, &unsolved, &updated, NULL);
     credo_merge((const credo_model *[]){model, model}, 2, &unsolved, &merged, NULL);
     credo_model_write(model, nowhere, NULL);
     credo_model_free(merged);
     credo_model_free(updated);
+    credo_sink_free(coefficients);
     credo_sink_free(draws);
     credo_sink_free(predictions);
     credo_table_free(table);

@@ -46,6 +46,8 @@ def test_the_wheel_is_self_contained(tmp_path):
     (wheel,) = (tmp_path / "dist").iterdir()
     assert "-cp311-abi3-manylinux" in wheel.name
     assert {"credo/py.typed", "credo/_core.pyi"} <= set(zipfile.ZipFile(wheel).namelist())
+    if shutil.which("dpkg"):
+        assert any("/licenses/libjansson" in name for name in zipfile.ZipFile(wheel).namelist())
     libraries = install_and_fit(tmp_path, wheel)
     ours = [path for path in libraries if re.search("openblas|jansson|archive", path)]
     assert len(ours) >= 3

@@ -7,7 +7,7 @@ enum { GROUPS_PER_CHUNK = 256, N_ESTIMATES = sizeof(cr_estimate) / sizeof(double
 
 typedef struct {
     const credo_model *model;
-    double level;
+    credo_describe_options options;
     size_t *first_rows; /* Of each group in the table. */
     cr_text *groups, *names;
     cr_estimate *estimates;
@@ -27,7 +27,7 @@ static credo_status fill_chunk(void *context, int worker, size_t first, size_t e
     for (size_t i = first; i < end; i++) {
         const cr_group *group = &self->model->groups[i];
         if (!group->fit) continue;
-        self->model->family->estimates(group, self->level, estimates);
+        self->model->family->estimates(group, self->options.level, estimates);
         for (size_t j = !group->layout->intercept, row = self->first_rows[i]; j <= group->layout->p;
              j++, row++) {
             self->groups[row] = cr_as_text(group->name);
@@ -44,7 +44,7 @@ static credo_status put_coefficients(coefficient_table *self, cr_arena *arena, c
                                       {"sd", false},    {"map", false},       {"lower", false},
                                       {"upper", false}, {"p_positive", false}};
     const credo_model *model = self->model;
-    int workers = model->n_groups > GROUPS_PER_CHUNK ? cr_workers(NULL) : 1;
+    int workers = model->n_groups > GROUPS_PER_CHUNK ? cr_workers(self->options.run) : 1;
     size_t rows = 0;
     self->first_rows = CR_NEW(arena, size_t, model->n_groups);
     for (size_t i = 0; self->first_rows && i < model->n_groups; i++) {
@@ -68,15 +68,15 @@ static credo_status put_coefficients(coefficient_table *self, cr_arena *arena, c
     return cr_sink_put(to, fields + skip, cells + skip, CR_COUNT(fields) - skip, rows, err);
 }
 
-credo_status credo_coefficients(const credo_model *model, double level, credo_sink *to,
-                                credo_error *err) {
+credo_status credo_coefficients(const credo_model *model, const credo_describe_options *opts,
+                                credo_sink *to, credo_error *err) {
     CR_TRY(cr_require_solved(model, err));
-    CR_TRY(cr_interval_level(&level, err));
+    coefficient_table table = {.model = model, .options = CR_OPTIONS(credo_describe_options, opts)};
+    CR_TRY(cr_interval_level(&table.options.level, err));
     if (!model->family->estimates)
         return cr_fail(err, CREDO_EARG, "the family '%s' has no coefficients", model->family->name);
     cr_arena arena = {0};
-    credo_status status =
-        put_coefficients(&(coefficient_table){.model = model, .level = level}, &arena, to, err);
+    credo_status status = put_coefficients(&table, &arena, to, err);
     cr_arena_free(&arena);
     return status;
 }
