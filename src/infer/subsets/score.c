@@ -122,7 +122,8 @@ credo_status cr_scorer_create(const cr_space *space, cr_arena *arena, cr_scorer 
                               credo_error *err) {
     cr_slope_prior prior = space->selection.prior;
     *out = (cr_scorer){.df = space->df,
-                       .least_unexplained = fmax(space->factor[0], space->tolerances[0])};
+                       .least_unexplained =
+                           fmax(fmax(space->factor[0], space->tolerances[0]), DBL_MIN)};
     if (!prior.fixed) return tabulate(space, arena, out, err);
     out->t = 1 / (1 + prior.value);
     out->column_cost = log1p(prior.value) / 2;
