@@ -1,5 +1,6 @@
 """What benchmark cases share. A case is a file in cases/ whose `run()` yields rows of the table."""
 
+import math
 import os
 import subprocess
 import tempfile
@@ -46,8 +47,13 @@ class Limit:
 Row = Ratio | Limit
 
 
-def best_of(call: Callable[[], object], runs: int = 5, calls: int = 1) -> float:
-    """Seconds for one call, in the fastest of `runs` runs of `calls` calls each."""
+def best_of(
+    call: Callable[[], object], runs: int = 5, calls: int = 1, enough: float = math.inf
+) -> float:
+    """Seconds for one call, in the fastest of `runs` runs of `calls` calls each.
+
+    A call that takes `enough` seconds is not run again.
+    """
     time.sleep(SETTLE_SECONDS)
     best = float("inf")
     for _ in range(runs):
@@ -55,7 +61,22 @@ def best_of(call: Callable[[], object], runs: int = 5, calls: int = 1) -> float:
         for _ in range(calls):
             call()
         best = min(best, (time.perf_counter() - start) / calls)
+        if best >= enough:
+            break
     return best
+
+
+Call = Callable[[], object]
+Race = tuple[Call, str, Call] | tuple[Call]  # Ours, then any peer's name and call.
+
+
+def timed(workload: str, race: Race) -> Row:
+    """A row for a shape that has no target of its own: never slower, and at best twice as fast."""
+    ours, *peer = race
+    seconds = best_of(ours, 3, enough=1)
+    if not peer:
+        return Limit(workload, seconds * 1e3, "ms")
+    return Ratio(workload, seconds, peer[0], best_of(peer[1], 3, enough=1), 1, 2)
 
 
 def command(*args: object, env: dict[str, str] | None = None) -> str:

@@ -6,17 +6,10 @@ import credo
 import numpy as np
 from credo.sklearn import BayesianRegressor
 from harness import Ratio, Row, agree, best_of
-from numpy.typing import NDArray
 from sklearn.linear_model import BayesianRidge
+from synthetic import Array, problem
 
-Array = NDArray[np.float64]
 TALL = {"4M × 8": (4_000_000, 8), "1M × 32": (1_000_000, 32), "1M × 100": (1_000_000, 100)}
-
-
-def problem(rows: int, columns: int) -> tuple[Array, Array]:
-    rng = np.random.default_rng(0)
-    x = rng.standard_normal((rows, columns))
-    return x, x @ rng.uniform(1, 2, columns) + rng.standard_normal(rows)
 
 
 def fit_seconds(x: Array, y: Array, runs: int = 7, calls: int = 1) -> float:

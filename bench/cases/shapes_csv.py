@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
-from harness import CREDO, Ratio, Row, agree, best_of, command, generated
+from harness import CREDO, Race, Row, agree, command, generated, timed
 from sklearn.linear_model import BayesianRidge
 from synthetic import frame_slopes, labels, numbers
 
@@ -32,9 +32,8 @@ class Shape:
     options: tuple[object, ...] = ()
     env: dict[str, str] | None = None
     shell: str | None = None
-    then: tuple[str, Callable[[pl.DataFrame], object]] | None = (
-        None  # Where reading is the least of it.
-    )
+    # What else the peer does, where reading is the least of the work.
+    then: tuple[str, Callable[[pl.DataFrame], object]] | None = None
 
     def write(self, path: Path) -> None:
         text = self.frame().write_csv(**self.style).encode()
@@ -46,6 +45,10 @@ class Shape:
 
 def ridge(frame: pl.DataFrame) -> object:
     return BayesianRidge().fit(frame.drop("y").to_numpy(), frame["y"].to_numpy())
+
+
+def within(frame: pl.DataFrame) -> object:
+    return frame_slopes(frame, ["x0", "x1", "x2"], "g")
 
 
 def usual(**changes: object) -> Shape:
@@ -65,7 +68,9 @@ SHAPES = {
         "quoted.csv", lambda: filled(17), style={"float_precision": 4, "quote_style": "always"}
     ),
     "long quoted text": Shape("text.csv", lambda: with_text(200_000, 999, SENTENCE), "y ~ . - g"),
-    "5,000 levels": Shape("levels.csv", lambda: with_text(2_000_000, 5000)),
+    "5,000 levels": Shape(
+        "levels.csv", lambda: with_text(2_000_000, 5000), then=("NumPy, within levels", within)
+    ),
     "gzip": Shape("17.csv.gz", lambda: filled(17)),
     "zstd": Shape("17.csv.zst", lambda: filled(17)),
     "standard input, a file": usual(shell='"$0" fit "$2" - < "$3"'),
@@ -75,8 +80,7 @@ SHAPES = {
 }
 
 
-def race(name: str) -> Row:
-    shape = SHAPES[name]
+def prepare(shape: Shape) -> Race:
     path = generated(f"shape-{shape.file}", shape.write)
     fit = (CREDO, "fit", shape.formula, path, *shape.options)
     answer = json.loads(command(*fit, "--json", env=shape.env))["least_squares"]["coefficients"]
@@ -87,11 +91,14 @@ def race(name: str) -> Row:
     agree([*ours.values()], frame_slopes(frame, [*ours], factor), atol=1e-9)
     if shape.shell:
         fit = ("sh", "-c", shape.shell, *fit)
-    seconds = best_of(lambda: command(*fit, env=shape.env), 1 if shape.then else 3)
     job, finish = shape.then or ("reading", id)
-    peer_seconds = best_of(lambda: finish(pl.read_csv(path, columns=used)), 1 if shape.then else 3)
-    return Ratio(f"`credo fit`, CSV, {name}", seconds, f"Polars, {job}", peer_seconds, 1, 2)
+    return (
+        lambda: command(*fit, env=shape.env),
+        f"Polars, {job}",
+        lambda: finish(pl.read_csv(path, columns=used)),
+    )
 
 
 def run() -> Iterator[Row]:
-    return map(race, SHAPES)
+    for name, shape in SHAPES.items():
+        yield timed(f"`credo fit`, CSV, {name}", prepare(shape))

@@ -9,15 +9,13 @@ import credo
 import numpy as np
 import polars as pl
 from credo.sklearn import BayesianRegressor
-from harness import CREDO, Limit, Ratio, Row, agree, best_of, command, generated
+from harness import CREDO, Race, Row, agree, command, generated, timed
 from sklearn.linear_model import BayesianRidge
 from synthetic import labels, numbers, problem
 
 ROWS = 1_000_000
 SCRATCH = TemporaryDirectory()
 MODEL, OUTPUT = Path(SCRATCH.name, "model"), Path(SCRATCH.name, "output")
-Call = Callable[[], object]
-Race = tuple[Call, str, Call] | tuple[Call]  # Ours, and any peer's name and call.
 
 
 def predict_array(rows: int, columns: int, sd: bool, kind: type = np.float64) -> Race:
@@ -103,12 +101,6 @@ SHAPES: dict[str, Callable[[], Race]] = {
 }
 
 
-def race(name: str) -> Row:
-    ours, *peer = SHAPES[name]()
-    if peer:
-        return Ratio(name, best_of(ours, 3), peer[0], best_of(peer[1], 3), 1, 2)
-    return Limit(name, best_of(ours, 3) * 1e3, "ms")
-
-
 def run() -> Iterator[Row]:
-    return map(race, SHAPES)
+    for name, prepare in SHAPES.items():
+        yield timed(name, prepare())

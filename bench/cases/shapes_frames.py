@@ -1,4 +1,4 @@
-"""Fits from Python on odd shapes and through every kind of table, beside bare NumPy."""
+"""Formulas of every kind, and data frames of every make, through `credo.fit`."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,58 +6,11 @@ from functools import partial
 import credo
 import numpy as np
 import polars as pl
-from credo.sklearn import BayesianClassifier, BayesianRegressor
-from harness import Ratio, Row, agree, best_of
+from harness import Race, Row, agree, timed
 from scipy.interpolate import BSpline
-from scipy.special import expit
-from sklearn.linear_model import BayesianRidge, LogisticRegression
-from synthetic import frame_slopes, labels, numbers, problem, slopes
+from synthetic import frame_slopes, labels, numbers
 
 ROWS = 1_000_000
-Call = Callable[[], object]
-Race = tuple[Call, str, Call]  # Ours, the peer's name, and the peer.
-
-
-def solve(x: np.ndarray, y: np.ndarray) -> object:
-    """The least that gives slopes and their errors: no intercept, no checks, and in x's type."""
-    return np.linalg.inv(x.T @ x) @ (x.T @ y), y @ y
-
-
-def array(rows: int, columns: int, kind: type = np.float64, order: str = "C") -> Race:
-    x, y = problem(rows, columns)
-    x = x.astype(kind, order=order)
-    agree(BayesianRegressor().fit(x, y).coef_, slopes(x.astype(float), y), 1e-3)
-    return (
-        lambda: BayesianRegressor().fit(x, y),
-        "NumPy, normal equations",
-        partial(solve, x, y.astype(kind)),
-    )
-
-
-def weighted() -> Race:
-    x, y = problem(ROWS, 17)
-    w = np.random.default_rng(1).uniform(0.5, 2, ROWS)
-    agree(BayesianRegressor().fit(x, y, w).coef_, slopes(x, y, w), 1e-5)
-    return (
-        lambda: BayesianRegressor().fit(x, y, w),
-        "NumPy, normal equations, unweighted",
-        partial(solve, x, y),
-    )
-
-
-def short_and_wide() -> Race:
-    x, y = problem(100, 5000)
-    ours, peer = BayesianRegressor(prior="ridge"), BayesianRidge()
-    agree(np.corrcoef(ours.fit(x, y).coef_, peer.fit(x, y).coef_)[0, 1], 1, 0.02)
-    return lambda: ours.fit(x, y), "BayesianRidge", lambda: peer.fit(x, y)
-
-
-def logistic(rows: int, columns: int) -> Race:
-    x, score = problem(rows, columns)
-    y = np.random.default_rng(1).random(rows) < expit(score / score.std())
-    ours, peer = BayesianClassifier("logistic"), LogisticRegression()
-    agree(ours.fit(x, y).predict_proba(x[:99]), peer.fit(x, y).predict_proba(x[:99]), atol=0.02)
-    return lambda: ours.fit(x, y), "L-BFGS, no covariance", lambda: peer.fit(x, y)
 
 
 def fitted(formula: str, frame: pl.DataFrame, design: Callable[[], np.ndarray]) -> Race:
@@ -128,18 +81,6 @@ def table(convert: Callable[[pl.DataFrame], object], levels: int = 50) -> Race:
 
 
 SHAPES: dict[str, Callable[[], Race]] = {
-    "8M × 1": partial(array, 8_000_000, 1),
-    "4M × 3": partial(array, 4_000_000, 3),
-    "1M × 17": partial(array, ROWS, 17),
-    "1M × 17, Fortran order": partial(array, ROWS, 17, order="F"),
-    "1M × 17, float32": partial(array, ROWS, 17, np.float32),
-    "1M × 17, weights": weighted,
-    "10,000 × 17": partial(array, 10_000, 17),
-    "100,000 × 250": partial(array, 100_000, 250),
-    "12,000 × 2,000": partial(array, 12_000, 2000),
-    "100 × 5,000, ridge": short_and_wide,
-    "logistic, 1M × 3": partial(logistic, ROWS, 3),
-    "logistic, 50,000 × 250": partial(logistic, 50_000, 250),
     "a spline": spline,
     "a polynomial": polynomial,
     "all pairs of 6 columns": interactions,
@@ -155,10 +96,6 @@ SHAPES: dict[str, Callable[[], Race]] = {
 }
 
 
-def race(name: str) -> Row:
-    ours, peer, theirs = SHAPES[name]()
-    return Ratio(f"Python `fit`, {name}", best_of(ours, 3), peer, best_of(theirs, 3), 1, 2)
-
-
 def run() -> Iterator[Row]:
-    return map(race, SHAPES)
+    for name, prepare in SHAPES.items():
+        yield timed(f"Python `fit`, {name}", prepare())
