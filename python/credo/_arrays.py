@@ -134,6 +134,9 @@ def _label(value: Any) -> str:
         return value.decode()
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
+    if isinstance(value, float):
+        if value.is_integer() and abs(value) < 2**63:
+            return str(int(value))
+        fixed = f"{value:.0f}" if value.is_integer() else np.format_float_positional(value)
+        return min(fixed, np.format_float_scientific(value, trim="-"), key=len)
     return "" if value is None else str(value).removesuffix(" 00:00:00")

@@ -54,14 +54,31 @@ credo_status cr_levels_add(cr_levels *levels, cr_text name, int32_t *code, credo
                    CR_MOST_LEVELS);
 }
 
+static cr_text spell(double value, char name[CR_DOUBLE_CHARS]) {
+    /* The shortest form of 100000 is 1e+05, which no one writes for a code or a year. */
+    bool whole = value == rint(value) && fabs(value) < 0x1p63;
+    size_t size = whole ? (size_t)cr_format(name, CR_DOUBLE_CHARS, "%lld", (long long)value)
+                        : cr_print_double(name, value);
+    return (cr_text){name, size};
+}
+
 credo_status cr_levels_add_number(cr_levels *levels, double value, int32_t *code,
                                   credo_error *err) {
     char name[CR_DOUBLE_CHARS];
-    /* The shortest form of 100000 is 1e+05, which no one writes for a code or a year. */
-    bool whole = value == rint(value) && fabs(value) < 0x1p63;
-    size_t size = whole ? (size_t)cr_format(name, sizeof name, "%lld", (long long)value)
-                        : cr_print_double(name, value);
-    return cr_levels_add(levels, (cr_text){name, size}, code, err);
+    return cr_levels_add(levels, spell(value, name), code, err);
+}
+
+bool cr_levels_are_numbers(const cr_levels *levels) {
+    size_t count = cr_levels_count(levels);
+    for (int32_t code = 0; (size_t)code < count; code++) {
+        char room[CR_DOUBLE_CHARS];
+        cr_text name = cr_levels_name(levels, code);
+        double value = cr_level_number(name);
+        if (!isfinite(value)) return false;
+        cr_text usual = spell(value, room);
+        if (usual.size != name.size || memcmp(usual.data, name.data, name.size) != 0) return false;
+    }
+    return count > 0;
 }
 
 double cr_level_number(cr_text name) {

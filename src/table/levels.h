@@ -22,6 +22,8 @@ cr_text cr_levels_name(const cr_levels *levels, int32_t code);
 
 /* The level that a number stands for, the same from every source: 1, 1.0 and 1e0 are "1". */
 credo_status cr_levels_add_number(cr_levels *levels, double value, int32_t *code, credo_error *err);
+/* Whether there are levels, and that call could have named them all. */
+bool cr_levels_are_numbers(const cr_levels *levels);
 
 /* The other way: NaN unless the whole name is a number. */
 double cr_level_number(cr_text name);

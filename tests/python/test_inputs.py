@@ -320,3 +320,23 @@ def test_long_columns_widen_exactly(monkeypatch, isa, kind):
     assert narrow[1] == pytest.approx(np.polyfit(x / 2.0**58, y / 2.0**58, 1)[0], rel=1e-5)
     wide = credo.fit("y ~ x", {"x": x.astype(float), "y": y.astype(float)}).coefficients()["mean"]
     assert narrow == pytest.approx(wide, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [("y ~ dose", {}), ("y ~ 1", {"by": "dose"}), ("dose ~ y", {"family": "lda"})],
+)
+def test_categories_that_are_numbers_match_a_file_by_value(tmp_path, formula, options):
+    dose = pd.Categorical([1.0, 2.5, 0.0001, 0.001, 1e5, 1e30] * 5)
+    frame = pd.DataFrame({"dose": dose, "y": np.random.default_rng(0).normal(size=30)})
+    frame.to_csv(tmp_path / "same.csv", index=False)
+    model = credo.fit(formula, frame, **options)
+    from_file = model.copy().update(tmp_path / "same.csv")
+    assert from_file.to_text() == model.update(frame).to_text()
+
+
+def test_codes_that_resemble_numbers_stay_apart(tmp_path):
+    (tmp_path / "more.csv").write_text("code,y\n1.0,5\n1.0,6\n")
+    model = credo.fit("y ~ 0 + code", {"code": ["1", "1", "V7", "V7"], "y": [1, 2, 3, 4]})
+    names = model.update(tmp_path / "more.csv").coefficients()["name"]
+    assert list(names) == ["code[1]", "code[1.0]", "code[V7]"]

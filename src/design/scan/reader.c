@@ -30,7 +30,8 @@ static credo_status request_levels(cr_reader *reader, size_t id, credo_error *er
         (cr_channel){variable->argument->input, (int32_t)id, variable->role != CR_ROLE_TERM, false};
     request->as = CR_READ_LEVELS;
     if (feature->encoding != CR_LEVELS) {
-        request->levels = reader->words = cr_levels_create();
+        const cr_levels *classes = feature->factor.levels; /* They show how to read a number. */
+        request->levels = reader->words = classes ? cr_levels_copy(classes) : cr_levels_create();
         return reader->words ? CREDO_OK : cr_no_memory(err);
     }
     if (feature->factor.type == CR_NUMBER) request->as = CR_READ_NUMERIC_LEVELS;

@@ -33,7 +33,8 @@ typedef struct {
     const cr_scan *scan;
     cr_conversion conversion;
     size_t batch_rows;
-    size_t *places; /* Of each request's column, in the file being read. */
+    cr_request *requests; /* The scan's, as a file reads them. */
+    size_t *places;       /* Of each request's column, in the file being read. */
     bool *booleans;
     worker_state *workers;
 } scanner;
@@ -65,7 +66,7 @@ static void create_readers(const scanner *job, worker_state *own) {
     own->row_starts = CR_NEW(&own->arena, int32_t, rows);
     for (size_t i = 0; i < scan->n_requests && !own->arena.failed; i++) {
         cr_column_reader *reader = &own->readers[i];
-        reader->request = scan->requests[i];
+        reader->request = job->requests[i];
         reader->booleans = job->booleans[i];
         if (is_numeric(reader->request.as)) {
             own->cells[i].numbers = (cr_view){reader->numbers = numbers, 1};
@@ -223,17 +224,27 @@ static credo_status scan_files(cr_csv *csv, scanner *job, credo_error *err) {
     return CREDO_OK;
 }
 
+/* A data frame's categories 1 and 2.5 are text to a model, and a file may say 1.0 and 2.50. */
+static cr_request adapt(cr_request request) {
+    if (request.as == CR_READ_LEVELS && cr_levels_are_numbers(request.levels))
+        request.as = CR_READ_NUMERIC_LEVELS;
+    return request;
+}
+
 credo_status cr_csv_scan(credo_table *table, const cr_scan *scan, credo_error *err) {
     cr_csv *csv = (cr_csv *)table;
     cr_arena arena = {0};
     scanner job = {.scan = scan,
                    .batch_rows = choose_batch_rows(scan),
+                   .requests = CR_NEW(&arena, cr_request, scan->n_requests),
                    .places = CR_NEW(&arena, size_t, scan->n_requests),
                    .booleans = CR_NEW(&arena, bool, scan->n_requests),
                    .workers = CR_NEW(&arena, worker_state, (size_t)scan->workers)};
     cr_conversion_init(&job.conversion, &csv->settings);
-    for (size_t i = 0; !arena.failed && i < scan->n_requests; i++)
+    for (size_t i = 0; !arena.failed && i < scan->n_requests; i++) {
+        job.requests[i] = adapt(scan->requests[i]);
         job.booleans[i] = cr_csv_may_be_boolean(csv, scan->requests[i].column);
+    }
     credo_status status = arena.failed ? cr_no_memory(err) : scan_files(csv, &job, err);
     for (int i = 0; job.workers && i < scan->workers; i++) {
         worker_state *own = &job.workers[i];
