@@ -170,7 +170,9 @@ def test_offsets_cost_nothing(cli, offset):
 def test_values_whose_squares_do_not_fit_are_refused(cli, scale, column):
     columns = {"x": np.arange(6.0), "y": np.array([1.1, 1.9, 3.2, 3.8, 5.3, 5.7])}
     columns[column] *= scale
-    assert "rescale" in cli.error("fit", "y ~ x", cli.table(**columns), status=1)
+    message = cli.error("fit", "y ~ x", cli.table(**columns), status=1)
+    assert "rescale" in message
+    assert scale < 1 or f"in '{column}'" in message
 
 
 @pytest.fixture(scope="module")

@@ -27,8 +27,8 @@ static credo_status choose_encoding(const cr_design *design, cr_feature *feature
                                                       : CR_NUMBER;
     if (response && !design->classes && cr_wants_levels(design, variable))
         return cr_fail_at(variable->node, err,
-                          "the response is a factor; to predict its class, choose --family "
-                          "logistic, naive, lda or qda");
+                          "the response is a factor, and a linear model needs numbers; to predict "
+                          "a class, use fit with --family logistic, naive, lda or qda");
     if (response && feature->call.basis && (design->classes || feature->call.width > 1))
         return cr_fail_at(variable->node, err, "%.200s cannot be the response", variable->name);
 

@@ -85,8 +85,8 @@ static credo_status interpret(cr_encoder *e, cr_feature *feature, cr_text word, 
     *meaning = truth == CR_TRUE || truth == CR_YES || !strcmp(word.data, "1");
     if (truth != CR_OTHER_WORD || *meaning || !strcmp(word.data, "0")) return CREDO_OK;
     return cr_fail(err, CREDO_EDATA,
-                   "the response '%.200s' holds text, such as '%.100s'; to predict a class, "
-                   "choose --family logistic, naive, lda or qda",
+                   "the response '%.200s' holds text, such as '%.100s', and a linear model needs "
+                   "numbers; to predict a class, use fit with --family logistic, naive, lda or qda",
                    feature->variable->name, word.data);
 }
 

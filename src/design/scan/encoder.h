@@ -47,6 +47,8 @@ credo_status cr_encoder_compute(cr_encoder *encoder, cr_batch *batch, credo_erro
 void cr_screen_hidden(cr_encoder *encoder);
 /* Marks the rest, and sets `usable`. A value that is neither usable nor a gap is an error. */
 credo_status cr_screen_rest(cr_encoder *encoder, credo_error *err);
+/* For a block that was refused: if a term has a value too large to square, `err` gains its name. */
+void cr_name_huge_term(const cr_encoder *encoder, credo_error *err);
 
 credo_status cr_encoder_assemble(cr_encoder *encoder, cr_block *block, credo_error *err);
 

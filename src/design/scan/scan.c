@@ -52,7 +52,9 @@ static credo_status hand_over(const pass *p, int worker, bool unchecked, bool *r
     CR_TRY(cr_encoder_assemble(p->encoders[worker], &block, err));
     if (p->scan->response) CR_TRY(check_limits(p->design, err));
     block.unchecked = unchecked;
-    CR_TRY(p->scan->visit(p->scan->context, worker, &block, err));
+    credo_status status = p->scan->visit(p->scan->context, worker, &block, err);
+    if (status == CREDO_EDATA && p->scan->response) cr_name_huge_term(p->encoders[worker], err);
+    CR_TRY(status);
     *recheck = block.recheck;
     p->encoders[worker]->had_rows |= block.rows && !block.recheck;
     return CREDO_OK;

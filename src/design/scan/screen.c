@@ -177,3 +177,21 @@ credo_status cr_screen_rest(cr_encoder *e, credo_error *err) {
     if (count < rows) e->usable = (cr_row_list){usable, count};
     return CREDO_OK;
 }
+
+void cr_name_huge_term(const cr_encoder *e, credo_error *err) {
+    const cr_design *design = e->design;
+    const cr_feature *culprit = NULL;
+    double largest = 1e140;
+    for (size_t f = 0; f < design->feature_keys.count; f++) {
+        const cr_feature *feature = &design->features[f];
+        for (size_t j = 0; j < feature->call.width; j++) {
+            cr_view column = e->columns[feature->first_column + j];
+            for (size_t i = 0; column.data && i < e->batch->rows; i++) {
+                double size = fabs(cr_at(column, i));
+                if (size > largest && !(e->marked && e->marks[i]))
+                    largest = size, culprit = feature;
+            }
+        }
+    }
+    if (culprit) cr_error_prefix(err, "in '%.200s', ", culprit->variable->name);
+}
