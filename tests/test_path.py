@@ -169,6 +169,11 @@ def test_degenerate_tables(cli, ridge):
     assert "no rows" in cli.error("path", "y ~ x", cli.table(x=[], y=[]), *ridge, status=1)
 
 
+def test_a_constant_response_has_no_r_squared_on_the_page(cli):
+    cli.text("path", "y ~ x", cli.table(x=[1, 2, 3], y=[2, 2, 2]), "--ridge", "--html", "page.html")
+    assert "<td>-</td></tr>" in (cli.folder / "page.html").read_text()
+
+
 def test_a_column_named_penalty_keeps_its_name(cli):
     data = cli.table(penalty=[1, 2, 4], y=[1, 3, 2])
     assert list(cli.columns("path", "y ~ 0 + penalty", data)) == ["(penalty)", "penalty"]

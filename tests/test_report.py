@@ -259,3 +259,17 @@ def test_the_readmes_figure_is_what_credo_draws(cli):
     drawn = (cli.folder / "figure.svg").read_text()
     assert ElementTree.fromstring(drawn).tag == "{http://www.w3.org/2000/svg}svg"
     assert drawn == (ROOT / "docs" / "figure.svg").read_text()
+
+
+@pytest.mark.parametrize("options", [(), ("--by", "part")])
+def test_thousands_of_coefficients_stay_under_a_megabyte(cli, options):
+    rows = np.arange(9000)
+    level = rows % (150 if options else 3000)
+    noise = np.random.default_rng(0).normal(size=len(rows))
+    data = cli.table(g=[f"level {i}" for i in level], part=rows // 450, y=level % 7 + noise)
+    cli.text("fit", "y ~ g", data, "-o", "model", *options)
+    cli.text("report", "model", data, "-o", "page.html")
+    page = (cli.folder / "page.html").read_bytes()
+    assert len(page) < 1_000_000
+    assert b"cut short" in page
+    assert b"Most influential rows" in page

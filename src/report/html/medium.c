@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum { BAR_WIDTH = 96, BAR_MARGIN = 5 };
+/* Once a page is this long, its tables show only their first rows. */
+enum { FULL_PAGE_BYTES = 600 * 1000, FIRST_ROWS = 12 };
 
 static void element(cr_page *page, const char *tag, const char *text) {
     cr_buffer_printf(&page->out, "<%s>", tag);
@@ -34,9 +36,11 @@ static void bar(cr_page *page, cr_bar shares) {
 static void table(cr_page *page) {
     cr_buffer *out = &page->out;
     size_t columns = strlen(page->alignment), index = 0;
-    const char *end = page->cells.data + page->cells.size;
+    const char *cell = page->cells.data, *end = cell + page->cells.size;
     cr_buffer_puts(out, "<div class=\"table\"><table>\n");
-    for (const char *cell = page->cells.data; cell < end; cell += strlen(cell) + 1, index++) {
+    for (; cell < end; cell += strlen(cell) + 1, index++) {
+        if (index % columns == 0 && index / columns > FIRST_ROWS && out->size > FULL_PAGE_BYTES)
+            break;
         char alignment = page->alignment[index % columns];
         const char *tag = index < columns ? "th" : "td";
         cr_buffer_printf(out, "%s<%s%s>", index % columns ? "" : "<tr>", tag,
@@ -49,6 +53,7 @@ static void table(cr_page *page) {
                          (index + 1) % columns ? "" : "</tr>\n");
     }
     cr_buffer_puts(out, "</table></div>\n");
+    if (cell < end) line(page, "The table is cut short here; --json gives all its rows.");
 }
 
 const cr_medium cr_html_medium = {heading, line, gap, bar, table};

@@ -27,7 +27,11 @@ static void show_point(cr_page *page, const json_t *names, const json_t *point) 
 static void show_fit(cr_page *page, const json_t *point, int df_decimals) {
     cr_page_cell(page, "%s", cr_show(cr_json_get(point, "penalty")).text);
     cr_page_cell(page, "%.*f", df_decimals, cr_json_get(point, "df"));
-    cr_page_cell(page, "%.4f", cr_json_get(point, "r_squared"));
+    double r_squared = cr_json_get(point, "r_squared");
+    if (isnan(r_squared))
+        cr_page_cell(page, "-");
+    else
+        cr_page_cell(page, "%.4f", r_squared);
 }
 
 static void show_steps(cr_page *page, const json_t *points, const json_t *steps) {
