@@ -26,8 +26,9 @@ const cli_command cli_update_command = {
     .operands = "MODEL DATA...",
     .least_operands = 2,
     .summary = "add rows to a saved model",
-    .details = "Adds the rows to the model, which then equals one fit to all of them. The file is "
-               "replaced whole or not at all, and updates that run at once take turns.",
+    .details = "Adds the rows to the model, which then equals one fit to all of them (for logistic "
+               "regression, approximately). The file is replaced whole or not at all, and updates "
+               "that run at once take turns.",
     .example = "credo update mass.credo today.csv",
     .output = "save the result there, and leave MODEL as it is",
     .option_sets = CLI_TABLE | CLI_LEVEL | CLI_FORGET | CLI_SHARD,
