@@ -12,7 +12,12 @@ for source in tests/fuzz/fuzz_*.c; do
     case $target in
     fuzz_model) cp tests/models/*/*.credo "$corpus" ;;
     fuzz_csv) cp examples/new_penguins.csv "$corpus" ;;
+    fuzz_formula)
+        printf 'log(y) ~ (x + g + b)^2 + poly(x, 2):g + ns(z, 3) + offset(z)' >"$corpus/terms"
+        printf 'y ~ 0 + . - x + bs(x, 4) * factor(b) + fourier(z, 7, 2) + I(x^2/3)' >"$corpus/more"
+        ;;
     esac
+    find tests/fuzz/found -name "$target-*" -exec cp {} "$corpus" \; # Inputs that once failed.
     if ! "$build/tests/$target" -artifact_prefix="$build/" -timeout=20 "$@" "$corpus" \
         >"$build/$target.log" 2>&1; then
         tail -n 60 "$build/$target.log"

@@ -14,6 +14,8 @@ static const double LEAST_PIVOT = 1e-11;
 static credo_status solve_members(cr_average *average, cr_arena *arena, credo_error *err) {
     const cr_space *space = average->space;
     const cr_shortlist *sample = &average->findings->sample;
+    if (!sample->count || !average->findings->best.count)
+        return cr_fail(err, CREDO_EDATA, "no model has a finite Bayes factor; rescale the columns");
     double total = 0, sum = 0;
     for (size_t m = 0; m < sample->count; m++) total += sample->items[m].probability;
     for (size_t m = 0; m < sample->count; m++) {
