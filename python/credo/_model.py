@@ -177,6 +177,7 @@ class Model(Printable):
         new: bool | None = None,
         level: float | None = None,
         top: int | None = None,
+        unseen: Unseen | None = None,
         threads: int | None = None,
     ) -> Result:
         """The summary with its figures, for `plot()` or `to_html()`.
@@ -185,7 +186,9 @@ class Model(Printable):
         """
         table = None if data is None else as_table(data)
         return Result(
-            _core.report(self._handle, table, new=new, level=level, top=top, threads=threads)
+            _core.report(
+                self._handle, table, new=new, level=level, top=top, unseen=unseen, threads=threads
+            )
         )
 
     def update(

@@ -96,3 +96,10 @@ def test_the_map_gives_each_term_the_width_of_the_models_that_have_it():
 def test_the_lassos_lines_add_up_to_its_axis():
     _, *lines = credo.path(MASS, PENGUINS).figures()[0]["layers"]
     np.testing.assert_allclose(sum(np.abs(line["y"]) for line in lines), lines[0]["x"])
+
+
+def test_a_report_can_leave_out_new_levels():
+    rows = {"g": ["a", "b"] * 4, "y": [1.0, 5.0, 2.0, 6.0, 1.5, 4.0, 0.5, 5.5]}
+    new = {"g": ["a", "c", "b"], "y": [1.0, 9.0, 5.0]}
+    report = credo.fit("y ~ g", rows).report(new, new=True, unseen="missing")
+    assert report["check"]["rows_scored"] == 2
