@@ -87,17 +87,17 @@ void cr_page_coefficients(cr_page *page, const json_t *coefficients, double leve
     cr_page_cell(page, "%s", "");
     for (size_t i = 0; i < json_array_size(coefficients); i++) {
         const json_t *row = json_array_get(coefficients, i);
-        double mean = cr_json_get(row, "mean");
+        double mean = cr_json_get(row, "mean"), sd = cr_json_get(row, "sd");
         double lower = cr_json_get(row, "lower"), upper = cr_json_get(row, "upper");
         double spread = (upper - lower) / 4;
         bool pruned = json_is_true(json_object_get(row, "pruned"));
         cr_page_cell(page, "%s%s", cr_json_get_text(row, "name"), pruned ? " (pruned)" : "");
         cr_page_cell(page, "%s", cr_show_within(mean, spread).text);
-        if (lower == upper || isnan(lower)) { /* Left out, or fitted exactly: it has no interval. */
+        if (sd == 0 || isnan(lower)) { /* Fitted exactly, or left out: it has no interval. */
             for (int cell = 0; cell < 5; cell++) cr_page_cell(page, "%s", cell < 4 ? "-" : "");
             continue;
         }
-        cr_page_cell(page, "%s", cr_show(cr_json_get(row, "sd")).text);
+        cr_page_cell(page, "%s", cr_show(sd).text);
         cr_page_cell(page, "%s", cr_show_within(lower, spread).text);
         cr_page_cell(page, "%s", cr_show_within(upper, spread).text);
         double positive = cr_json_get(row, "p_positive");
