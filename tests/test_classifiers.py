@@ -273,3 +273,11 @@ def test_check_can_skip_unseen_levels(cli):
 def test_refusals(cli, formula, options, message):
     path = cli.table(x=[1, 2, 3, 4], far=[1, 2, np.inf, 3], g=list("ppqq"), y=list("abab"))
     assert message in cli.error("fit", formula, path, *options)
+
+
+def test_a_linear_fit_to_yes_and_no_names_the_families(cli):
+    data = cli.table(x=range(6), y=["no", "no", "yes", "no", "yes", "yes"])
+    done = cli.run("fit", "y ~ x", data)
+    assert done.returncode == 0
+    assert "--family logistic, naive, lda or qda" in done.stderr
+    assert cli.run("fit", "y ~ x", data, "--family", "lda").stderr == ""

@@ -81,7 +81,7 @@ static void add_note(cr_design *design, const char **notes, const char *what, cr
 }
 
 static credo_status describe(cr_design *design, credo_error *err) {
-    enum { PREDICTS = 1, AS_NUMBER = 2, N_NOTES = 3 };
+    enum { PREDICTS = 1, AS_NUMBER = 2, N_NOTES = 4 };
     cr_design_info *info = &design->info;
     size_t n_inputs = design->input_keys.count, n_dates = 0;
     uint8_t *uses = CR_NEW(&design->arena, uint8_t, n_inputs);
@@ -112,6 +112,10 @@ static credo_status describe(cr_design *design, credo_error *err) {
              (credo_strings){dates, n_dates});
     if (design->idle_power)
         notes[info->notes.count++] = "^ crosses terms, so x^2 is only x; for a power write I(x^2)";
+    if (design->features[design->variables[design->response].feature].encoding == CR_YES_OR_NO)
+        notes[info->notes.count++] =
+            "the response is yes or no, and is fitted as the number 1 or 0; for probabilities, use "
+            "--family logistic, naive, lda or qda";
     describe_response(&design->variables[design->response], info);
     info->has_offset = design->formulas[0].offsets.count > 0;
     return design->arena.failed ? cr_no_memory(err) : CREDO_OK;
