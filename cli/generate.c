@@ -3,10 +3,8 @@
 
 #include <string.h>
 
-#define FOR_EACH_COMMAND(command)                                                                  \
-    for (const cli_command *const *command = CLI_COMMANDS; *(command); (command)++)
-#define FOR_EACH_OPTION(option)                                                                    \
-    for (const cli_option *option = CLI_OPTIONS; (option)->name; (option)++)
+#define FOR_EACH_COMMAND for (const cli_command *const *command = CLI_COMMANDS; *command; command++)
+#define FOR_EACH_OPTION for (const cli_option *option = CLI_OPTIONS; option->name; option++)
 
 static void put_roff(const char *before, const char *text, const char *after) {
     fputs(before, stdout);

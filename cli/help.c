@@ -20,13 +20,14 @@ static void print_wrapped(FILE *to, const char *text, int indent) {
 }
 
 void cli_print_overview(FILE *to) {
+    const char *example = CLI_COMMANDS[0]->example;
     fputs("credo: exact Bayesian learning on tables\n\nusage: credo COMMAND ...\n\n", to);
     for (const cli_command *const *command = CLI_COMMANDS; *command; command++)
         fprintf(to, "  %-9s%s\n", (*command)->name, (*command)->summary);
     fprintf(to,
             "\nexample:\n  %s\n\n'credo COMMAND --help' lists a command's options.\n"
             "'credo --generate man|bash|zsh' prints the man page or a shell's completions.\n",
-            CLI_COMMANDS[0]->example);
+            example);
 }
 
 void cli_print_help(const cli_command *command, FILE *to) {

@@ -10,7 +10,7 @@ enum { EXIT_USAGE = 2, MOST_COMMANDS = 32 };
 
 /* Output files have no name until they are whole, so there is nothing else to undo. */
 static void on_interrupt(int number) {
-    cli_clear_progress();
+    cli_clear_progress(); // NOLINT(bugprone-signal-handler): it only calls write().
     signal(number, SIG_DFL);
     raise(number);
 }

@@ -15,7 +15,7 @@
         if (tried_ != CREDO_OK) return tried_;                                                     \
     } while (0)
 
-#define CR_COUNT(array) (sizeof(array) / sizeof *(array))
+#define CR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Puts text, such as a place in a file, before the message already in `err`. */
 void cr_error_prefix(credo_error *err, const char *format, ...)
