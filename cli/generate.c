@@ -27,7 +27,7 @@ static void put_man_command(const cli_command *command) {
     printf(".SS credo %s %s\n", command->name, command->operands);
     put_roff("\\&", command->details, "\n");
     put_roff(".PP\n.RS\n.EX\n", command->example, "\n.EE\n.RE\n");
-    FOR_EACH_OPTION (option) {
+    FOR_EACH_OPTION {
         if (!cli_takes(command, option)) continue;
         fputs(".TP\n", stdout);
         if (option->letter) printf("\\fB\\-%c\\fR, ", option->letter);
@@ -46,7 +46,8 @@ static void put_man(void) {
           "Results go to standard output; notes and progress go to standard error.\n"
           ".SH COMMANDS\n",
           stdout);
-    FOR_EACH_COMMAND (command) put_man_command(*command);
+    FOR_EACH_COMMAND
+        put_man_command(*command);
     fputs(".SH EXIT STATUS\n0 for success, 1 for bad data or a failed read or write, 2 for bad "
           "usage.\n.SH ENVIRONMENT\n"
           ".TP\n.B CREDO_ISA\nCaps the kernels at avx512, avx2 or base.\n"
@@ -61,20 +62,21 @@ static void put_bash(void) {
     fputs("_credo() {\n    local word=${COMP_WORDS[COMP_CWORD]} options= words=\n"
           "    case \"${COMP_WORDS[1]} ${COMP_WORDS[COMP_CWORD-1]}\" in\n",
           stdout);
-    FOR_EACH_COMMAND (command) {
+    FOR_EACH_COMMAND {
         const char *name = (*command)->name;
-        FOR_EACH_OPTION (option)
+        FOR_EACH_OPTION
             if (option->choices && cli_takes(*command, option))
                 printf("    '%s --%s') words='%s' ;;\n", name, option->name, option->choices);
         printf("    '%s '*) options='", name);
-        FOR_EACH_OPTION (option)
+        FOR_EACH_OPTION
             if (cli_takes(*command, option)) printf(" --%s", option->name);
         fputs("' ;;\n", stdout);
     }
     fputs("    esac\n    [[ $word == -* ]] && words=$options\n    ((COMP_CWORD == 1)) && "
           "words='--help --version",
           stdout);
-    FOR_EACH_COMMAND (command) printf(" %s", (*command)->name);
+    FOR_EACH_COMMAND
+        printf(" %s", (*command)->name);
     fputs("'\n    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n}\n"
           "complete -o default -F _credo credo\n",
           stdout);
@@ -90,7 +92,7 @@ static void put_zsh_text(const char *text) {
 
 static void put_zsh(void) {
     fputs("#compdef credo\nif ((CURRENT == 2)); then\n    local -a names=(\n", stdout);
-    FOR_EACH_COMMAND (command) {
+    FOR_EACH_COMMAND {
         printf("        '%s:", (*command)->name);
         put_zsh_text((*command)->summary);
         fputs("'\n", stdout);
@@ -98,9 +100,9 @@ static void put_zsh(void) {
     fputs("    )\n    _describe command names\n    return\nfi\nshift words\n((CURRENT--))\ncase "
           "$words[1] in\n",
           stdout);
-    FOR_EACH_COMMAND (command) {
+    FOR_EACH_COMMAND {
         printf("%s) _arguments \\\n", (*command)->name);
-        FOR_EACH_OPTION (option) {
+        FOR_EACH_OPTION {
             if (!cli_takes(*command, option)) continue;
             printf("    '%s--%s[", option->type == CLI_REPEATED ? "*" : "", option->name);
             put_zsh_text(cli_option_help(*command, option));
