@@ -281,3 +281,27 @@ def test_a_linear_fit_to_yes_and_no_names_the_families(cli):
     assert done.returncode == 0
     assert "--family logistic, naive, lda or qda" in done.stderr
     assert cli.run("fit", "y ~ x", data, "--family", "lda").stderr == ""
+
+
+@pytest.mark.parametrize("family", ["logistic", "naive", "lda", "qda"])
+@pytest.mark.parametrize("terms", ["x + far", "level", "x + level"])
+@pytest.mark.parametrize("options", [[], ["--weights", "w", "--counts", "n", "--by", "site"]])
+def test_other_rows_with_the_same_class_counts_are_not_left_out(cli, family, terms, options):
+    """The halves of a stratified split. Leaving out a row that was never in gives nonsense."""
+    random = np.random.default_rng(5)
+    shared = {
+        "y": np.tile([0, 1], 60),
+        "site": np.repeat(["p", "q"], 60),
+        "w": random.uniform(0.5, 4, 120),
+        "n": random.integers(1, 4, 120),
+    }
+    for name in ("train.csv", "test.csv"):
+        x, level = random.normal(size=120) + shared["y"], random.choice(list("abcd"), 120)
+        x[7], level[20] = np.nan, ""
+        cli.table(name, x=x, far=1e9 + random.normal(size=120), level=level, **shared)
+    cli.text("fit", f"y ~ {terms}", "train.csv", "--family", family, "-o", "m.credo", *options)
+    assert "leave-one-out" in cli.json("check", "m.credo", "train.csv")["scoring"]
+    other = cli.json("check", "m.credo", "test.csv")
+    assert other["scoring"] == "in-sample"
+    assert "--new" in other["warnings"][0]
+    assert other["log_loss"] == cli.json("check", "m.credo", "test.csv", "--new")["log_loss"]

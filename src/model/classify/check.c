@@ -4,7 +4,7 @@
 #include "base/threads.h"
 #include "infer/classify/wishart.h"
 #include "math/special.h"
-#include "model/classify/classifier.h"
+#include "model/classify/drift.h"
 #include "model/rows.h"
 
 #include <string.h>
@@ -23,7 +23,8 @@ typedef struct {
     double rows, weight, loss, baseline_loss, correct, brier;
     double impossible; /* Rows of a class that their group never had. */
     bin bins[BINS];
-    double by_class[]; /* The rows of each class; then of each class, by the class predicted. */
+    /* The rows of each class; then of each class, by the class predicted; then the drifts. */
+    double by_class[];
 } tally;
 
 typedef struct {
@@ -36,6 +37,14 @@ typedef struct {
 } checking;
 
 static bool has_confusion(const checking *self) { return self->n_classes <= MOST_CONFUSED_CLASSES; }
+
+static size_t class_cells(const checking *self) {
+    return self->n_classes * (has_confusion(self) ? 1 + self->n_classes : 1);
+}
+
+static cr_drift *drifts_of(const checking *self, tally *sums) {
+    return (cr_drift *)(sums->by_class + class_cells(self));
+}
 
 static int32_t place_among(const cr_classes *classes, int32_t code) {
     size_t k = (size_t)code < classes->count ? (size_t)code : classes->count - 1;
@@ -91,7 +100,7 @@ static credo_status visit(void *context, int worker, size_t group, const cr_rows
     const checking *self = context;
     const cr_classes *classes = &self->judges[group].fit->classes;
     int32_t own[CR_SLICE_ROWS];
-    double left_out[CR_SLICE_ROWS], loss[CR_SLICE_ROWS];
+    double weights[CR_SLICE_ROWS], left_out[CR_SLICE_ROWS], loss[CR_SLICE_ROWS];
     scored_row scored[CR_SLICE_ROWS];
     for (size_t first = 0, count; first < rows->rows; first += count) {
         bool all_known = true;
@@ -102,8 +111,12 @@ static credo_status visit(void *context, int worker, size_t group, const cr_rows
             own[i] = place_among(classes, rows->classes[row]);
             all_known &= own[i] >= 0;
             left_out[i] = fmin(repeats, 1) * precision;
-            scored[i] = (scored_row){rows->classes[row], own[i], repeats, repeats * precision, 0};
+            weights[i] = repeats * precision;
+            scored[i] = (scored_row){rows->classes[row], own[i], repeats, weights[i], 0};
         }
+        if (self->leave_out)
+            cr_drift_add(self->judges[group].fit, rows, first, count, weights,
+                         drifts_of(self, self->tallies[worker]));
         cr_slice slice = {.own = own, .left_out = self->leave_out && all_known ? left_out : NULL};
         cr_judge_slice(&self->judges[group], rows, first, self->scratch[worker], &slice, loss);
         for (size_t i = 0; i < count; i++) {
@@ -125,9 +138,8 @@ static credo_status commit(void *context, int worker, credo_error *err) {
 
 static credo_status prepare(checking *self, int workers, cr_arena *arena, credo_error *err) {
     const credo_model *model = self->model;
-    size_t scratch = 0, classes = self->n_classes;
-    self->tally_size =
-        sizeof(tally) / sizeof(double) + classes * (has_confusion(self) ? 1 + classes : 1);
+    size_t scratch = 0, drifts = cr_drift_count(model) * sizeof(cr_drift);
+    self->tally_size = (sizeof(tally) + drifts) / sizeof(double) + class_cells(self);
     self->judges = CR_NEW(arena, cr_judge, model->n_groups);
     self->total = (tally *)CR_NEW(arena, double, self->tally_size);
     self->tallies = CR_NEW(arena, tally *, (size_t)workers);
@@ -145,7 +157,7 @@ static credo_status prepare(checking *self, int workers, cr_arena *arena, credo_
     return arena->failed ? cr_no_memory(err) : CREDO_OK;
 }
 
-/* Whether each class has as many rows as the fitted groups had. */
+/* Whether each class has as many rows as the fitted groups had, and each column the same mean. */
 static bool are_fitted_rows(const checking *self, double *fitted) {
     const credo_model *model = self->model;
     for (const cr_group *group = model->groups; group < model->groups + model->n_groups; group++)
@@ -155,7 +167,7 @@ static bool are_fitted_rows(const checking *self, double *fitted) {
         }
     for (size_t k = 0; k < self->n_classes; k++)
         if (fabs(self->total->by_class[k] - fitted[k]) > 1e-10 * fitted[k]) return false;
-    return self->total->impossible == 0;
+    return self->total->impossible == 0 && !cr_has_drifted(model, drifts_of(self, self->total));
 }
 
 static json_t *calibration_record(const tally *total) {

@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     const cr_class_scorer *scorer;
     cr_classes classes;
+    const double *means; /* Of the layout's columns, over all the classes. */
 } cr_classifier;
 
 /* Sets the count and codes of a group's classes, and makes room for their weights. */

@@ -67,7 +67,12 @@ static credo_status solve_moments(const cr_moments *moments, bool shared, cr_are
     for (size_t k = 0; k < classes->count; k++)
         classes->weight += classes->weights[k] = moments[k].rows;
     classes->mean_weight = moments->mean_weight;
-    return cr_discriminant_solve(moments, classes->count, shared, arena, &fit->normals, err);
+    CR_TRY(cr_discriminant_solve(moments, classes->count, shared, arena, &fit->normals, err));
+    double *means = CR_NEW(arena, double, moments->p);
+    if (!means) return cr_no_memory(err);
+    for (size_t j = 0; j < moments->p; j++) means[j] = fit->normals.priors[j].mean.hi;
+    fit->classifier.means = means;
+    return CREDO_OK;
 }
 
 static credo_status solve(const credo_model *model, cr_group *group, const credo_run *run,

@@ -67,7 +67,7 @@ static credo_status solve_curve(const credo_model *model, const cr_group *group,
     return status;
 }
 
-/* Sets the two logs for the intercept-only model; NaN if the group has one class. */
+/* The log likelihood and evidence of the intercept alone; NaN if the group has one class. */
 static credo_status solve_null(const credo_model *model, const cr_group *group, size_t group_index,
                                const cr_logistic_problem *problem, cr_laplace *out,
                                credo_error *err) {
@@ -154,10 +154,13 @@ static void score(const void *prepared, const cr_slice *slice) {
     slice->kernels->squash(rows, upper);
 }
 
-static credo_status list_classes(const cr_moments *spread, cr_arena *arena, cr_classes *out,
-                                 credo_error *err) {
+static credo_status describe_rows(const cr_moments *spread, cr_arena *arena, cr_classifier *out,
+                                  credo_error *err) {
+    double *means = CR_NEW(arena, double, spread->p);
+    for (size_t j = 0; means && j < spread->p; j++) means[j] = spread->mean[j].hi;
+    out->means = means;
     double successes = spread->rows * spread->mean[spread->p].hi;
-    *out = (cr_classes){
+    out->classes = (cr_classes){
         2, cr_arena_copy(arena, (int32_t[]){0, 1}, 2, sizeof(int32_t)),
         cr_arena_copy(arena, (double[]){spread->rows - successes, successes}, 2, sizeof(double)),
         spread->rows, spread->mean_weight};
@@ -178,7 +181,7 @@ static credo_status solve(const credo_model *model, cr_group *group, const credo
     fit->log_odds =
         (cr_gaussian_fit){.moments = fit->curve.problem.spread, .posterior = &fit->posterior};
     fit->classifier.scorer = &scorer;
-    CR_TRY(list_classes(&fit->curve.problem.spread, arena, &fit->classifier.classes, err));
+    CR_TRY(describe_rows(&fit->curve.problem.spread, arena, &fit->classifier, err));
     group->fit = fit;
     return CREDO_OK;
 }

@@ -88,6 +88,25 @@ static void weigh_classes(const cr_marginals *marginals, int32_t first, cr_class
     for (size_t k = 0; k < classes->count; k++) classes->weights[k] /= classes->mean_weight;
 }
 
+/* A dense column's mean skips its gaps, and a level's is its share of all the rows. */
+static credo_status find_means(naive_fit *fit, const cr_naive_classes *sums, cr_arena *arena,
+                               credo_error *err) {
+    const cr_layout *layout = fit->naive.layout;
+    double *means = CR_NEW(arena, double, layout->p);
+    if (!means) return cr_no_memory(err);
+    for (size_t j = 0; j < layout->p; j++) {
+        const cr_column *column = &layout->columns[j];
+        for (size_t k = 0; column->segment != 0 && k < sums->count; k++)
+            means[j] += cr_marginals_weight(sums->marginals, sums->first + (int32_t)k,
+                                            column->segment, column->cell);
+        means[j] /= sums->mean_weight * fit->classifier.classes.weight;
+    }
+    for (size_t i = 0; i < layout->n_dense; i++)
+        means[layout->dense[i]] = fit->naive.columns[i].prior.mean.hi;
+    fit->classifier.means = means;
+    return CREDO_OK;
+}
+
 static credo_status solve(const credo_model *model, cr_group *group, const credo_run *run,
                           cr_arena *arena, credo_error *err) {
     (void)run;
@@ -101,6 +120,7 @@ static credo_status solve(const credo_model *model, cr_group *group, const credo
     cr_naive_classes sums = {model->state, model->design, group->first_part, classes->count,
                              classes->mean_weight};
     CR_TRY(cr_naive_solve(&sums, group->layout, arena, &fit->naive, err));
+    CR_TRY(find_means(fit, &sums, arena, err));
     group->fit = fit;
     return CREDO_OK;
 }
