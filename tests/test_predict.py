@@ -183,3 +183,16 @@ def test_a_row_of_nothing_but_gaps_keeps_its_place(cli, d6):
         rows = "x,z\n" + ",\n3.5,a\n,\n\n3.5,b\n" * repeats + ",\n,\n"
         mean = cli.columns("predict", "m", "-", "--only", "mean", stdin=rows)["mean"]
         np.testing.assert_allclose(mean, [np.nan, 3.5] * 2 * repeats)
+
+
+def test_a_coefficient_never_shares_a_name_with_another_column_of_draws(cli):
+    random = np.random.default_rng(2)
+    group, noise_sd = random.normal(size=(2, 40))
+    y = 5 * group - 3 * noise_sd + random.normal(scale=0.01, size=40)
+    data = cli.table(y=y, group=group, noise_sd=noise_sd, site=["p", "q"] * 20)
+    cli.text("fit", "y ~ group + noise_sd", data, "--by", "site", "-o", "m.credo")
+    draws = cli.columns("sample", "m.credo", "--draws", 2)
+    assert list(draws) == ["(group)", "(Intercept)", "group", "noise_sd", "(noise_sd)"]
+    assert draws["(group)"] == ["p", "p", "q", "q"]
+    assert_allclose(draws["group"], 5, atol=0.1)
+    assert_allclose(draws["noise_sd"], -3, atol=0.1)

@@ -232,3 +232,10 @@ def test_draws_convert_to_arviz():
     assert float(slopes.sel(group="Gentoo").mean()) == pytest.approx(expected["mean"][-1], abs=1)
     curve = credo.fit("y ~ x", D6).sample(10, D6).to_arviz().posterior["curve"]
     assert dict(curve.sizes) == {"chain": 1, "draw": 10, "row": 6}
+
+
+def test_the_covariance_keeps_its_names_beside_a_coefficient_called_name():
+    data = {"y": [1.1, 1.9, 3.2, 3.8, 5.3, 5.7], "name": [1.0, 2, 3, 4, 5, 6]}
+    covariance = credo.fit("y ~ name", data).covariance()
+    assert list(covariance) == ["(name)", "(Intercept)", "name"]
+    assert list(covariance["(name)"]) == ["(Intercept)", "name"]

@@ -3,6 +3,8 @@
 #include "math/matrix.h"
 #include "model/model.h"
 
+#include <string.h>
+
 static credo_status put_covariance(const credo_model *model, cr_arena *arena, credo_sink *to,
                                    credo_error *err) {
     const cr_layout *layout = model->groups->layout;
@@ -28,6 +30,7 @@ static credo_status put_covariance(const credo_model *model, cr_arena *arena, cr
     for (size_t j = 0; j < n; j++) {
         const char *name = cr_coefficient_name(layout, j + skip);
         fields[j + 1].name = name;
+        if (strcmp(name, "name") == 0) fields[0].name = "(name)";
         names[j] = cr_as_text(name);
         cells[j + 1].numbers = (cr_view){product + j * n, 1};
     }

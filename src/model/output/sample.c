@@ -102,14 +102,19 @@ static credo_status gather_names(sampling *self, cr_arena *arena, credo_error *e
     return CREDO_OK;
 }
 
+static bool is_coefficient(const sampling *self, const char *name) {
+    return cr_levels_find(self->names, cr_as_text(name)) != CR_GAP;
+}
+
 static credo_status begin_output(const sampling *self, int workers, cr_arena *arena,
                                  credo_error *err) {
     cr_field *fields = CR_NEW(arena, cr_field, 1 + self->width);
     if (!fields) return cr_no_memory(err);
-    fields[0] = (cr_field){"group", true};
+    fields[0] = (cr_field){is_coefficient(self, "group") ? "(group)" : "group", true};
     for (size_t i = 0; i < self->width - self->has_noise; i++)
         fields[1 + i].name = cr_levels_name(self->names, (int32_t)i).data;
-    if (self->has_noise) fields[self->width].name = "noise_sd";
+    if (self->has_noise)
+        fields[self->width].name = is_coefficient(self, "noise_sd") ? "(noise_sd)" : "noise_sd";
     size_t skip = !self->model->groups[0].name;
     return self->sink->methods->begin(self->sink, fields + skip, 1 + self->width - skip,
                                       (int64_t)(self->n_fitted * self->options->draws), workers,
