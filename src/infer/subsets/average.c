@@ -29,26 +29,12 @@ static credo_status solve_members(cr_average *average, cr_arena *arena, credo_er
                            err);
 }
 
-/* Takes a vector v to be added to a covariance as v v'. It may change the vector. */
-typedef void vector_taker(size_t p, double *vector, double *matrix);
+/* Takes a vector v to be added as v v' to a covariance, or to its factor. It may change v. */
+typedef void vector_taker(size_t p, double *matrix, double *vector);
 
-static void add_product(size_t p, double *vector, double *upper) {
+static void add_product(size_t p, double *upper, double *vector) {
     for (size_t i = 0; i < p; i++)
         if (vector[i] != 0) cr_add_multiple(p - i, vector[i], vector + i, upper + i * p + i);
-}
-
-/* Keeps a Cholesky factor instead, by Givens rotations. */
-static void rotate_in(size_t p, double *vector, double *factor) {
-    for (size_t i = 0; i < p; i++) {
-        if (vector[i] == 0) continue;
-        double *row = factor + i * p, length = hypot(row[i], vector[i]);
-        double cosine = row[i] / length, sine = vector[i] / length;
-        for (size_t j = i; j < p; j++) {
-            double old = row[j];
-            row[j] = cosine * old + sine * vector[j];
-            vector[j] = cosine * vector[j] - sine * old;
-        }
-    }
 }
 
 /* Covariances list the columns last first, so that the transposed factor, read backwards, is the
@@ -69,12 +55,12 @@ static void sum_members(const cr_average *average, vector_taker *take, double *v
             for (size_t j = 0; j < m->width; j++)
                 vector[reversed(p, m->columns[j])] =
                     size * (shrinking ? own->slopes[j] : own->root[j * m->width + axis]);
-            take(p, vector, matrix);
+            take(p, matrix, vector);
         }
         for (size_t j = 0; j < p; j++) vector[reversed(p, j)] = -average->means[j + 1];
         for (size_t j = 0; j < m->width; j++) vector[reversed(p, m->columns[j])] += m->means[j + 1];
         for (size_t j = 0; j < p; j++) vector[j] *= sqrt(m->share);
-        take(p, vector, matrix);
+        take(p, matrix, vector);
     }
 }
 
@@ -118,7 +104,7 @@ static void factor_covariance(cr_average *average, double *vector, double *matri
     cr_cholesky_skipping(p, matrix, vector);
     bool accurate = true;
     for (size_t i = 0; i < p; i++) accurate &= matrix[i * p + i] > 0 || vector[i] < DBL_MIN;
-    if (!accurate) sum_members(average, rotate_in, vector, matrix);
+    if (!accurate) sum_members(average, cr_update_triangle, vector, matrix);
 }
 
 static void set_curve(cr_average *average, double noise_variance, const double *factor) {
