@@ -110,7 +110,7 @@ credo_status cr_model_solve(credo_model *model, const credo_run *run, credo_erro
     return model->family->solve(model, model->groups, run, &model->arena, err);
 }
 
-/* Families that keep their fit have no groups. */
+/* Only a model without groups keeps its fit; one with groups is solved again on loading. */
 void cr_model_pack_fits(const credo_model *model, cr_buffer *out) {
     if (model->family->pack_fit && model->groups && !model->groups[0].name)
         model->family->pack_fit(model->groups, out);

@@ -8,9 +8,8 @@
 #include "kernels/logistic.h"
 
 #define CR_PRIOR_ROWS 0.01
-#define CR_PRIOR_COUNT                                                                             \
-    1.0 /* Of each class, and each level of a factor, in its Dirichlet prior.                      \
-         */
+/* Of each class, and each level of a factor, in its Dirichlet prior. */
+#define CR_PRIOR_COUNT 1.0
 
 /* One column in one class. */
 typedef struct {

@@ -30,7 +30,7 @@ void cr_figure(cr_gallery *gallery, const char *kind, cr_figure_width width, con
 /* Adds to the caption. */
 void cr_caption(cr_gallery *gallery, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* `axis` is "x" or "y"; `scale` is "linear", "whole", "percent", "log", "date" or "density". */
+/* `axis` is "x" or "y"; `scale` is "linear", "whole", "percent", "date" or "density". */
 void cr_scale_axis(cr_gallery *gallery, const char *axis, const char *scale, const char *label, ...)
     __attribute__((format(printf, 4, 5)));
 void cr_limit_axis(cr_gallery *gallery, const char *axis, double low, double high);
