@@ -340,3 +340,22 @@ def test_codes_that_resemble_numbers_stay_apart(tmp_path):
     model = credo.fit("y ~ 0 + code", {"code": ["1", "1", "V7", "V7"], "y": [1, 2, 3, 4]})
     names = model.update(tmp_path / "more.csv").coefficients()["name"]
     assert list(names) == ["code[1]", "code[1.0]", "code[V7]"]
+
+
+@pytest.mark.parametrize("batch", [1, 7, 500, 3000])
+@pytest.mark.parametrize("streamed", [False, True])
+def test_the_type_of_strings_does_not_depend_on_batches_or_leading_gaps(batch, streamed):
+    y, days = np.sin(np.arange(3000)), np.arange(3000) % 28
+
+    def fit(formula, x):
+        table = pa.Table.from_batches(pa.table({"x": x, "y": y}).to_batches(batch))
+        return credo.fit(formula, table.to_reader() if streamed else table)
+
+    numbers = [str(day) for day in days]
+    with pytest.raises(ValueError, match="row 2501: column 'x' holds 'oops'"):
+        fit("y ~ x", [*numbers[:2500], "oops", *numbers[2501:]])
+    dates = [None] * 1200 + [f"1970-01-{day + 1:02}" for day in days[1200:]]
+    expected = np.polyfit(days[1200:], y[1200:], 1)[::-1]
+    assert fit("y ~ x", dates).coefficients()["mean"] == pytest.approx(expected)
+    labels = [None] * 1200 + [f"row {i}" for i in range(1800)]
+    assert "left out of '.' as labels: x" in fit("y ~ .", labels).notes

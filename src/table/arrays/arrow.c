@@ -7,7 +7,7 @@
 #include "base/threads.h"
 #include "table/arrays/arrow_types.h"
 #include "table/arrays/batches.h"
-#include "table/arrays/reading.h"
+#include "table/arrays/profile.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -123,20 +123,40 @@ static credo_status rewind_stream(arrow_table *table, credo_error *err) {
     return CREDO_OK;
 }
 
+typedef struct {
+    arrow_table *table;
+    size_t index, next; /* Of the column, and of the held batch that comes next. */
+    cr_arrow_column column;
+} column_walk;
+
+/* The batches stay held for the scan, so a stream that may not fit in memory is followed only about
+ * as far as a round would go. */
+static credo_status next_piece(void *context, const cr_array **array, size_t *rows,
+                               credo_error *err) {
+    column_walk *walk = context;
+    arrow_table *table = walk->table;
+    uint64_t start = walk->next ? table->held[walk->next - 1].end : 0;
+    *rows = 0;
+    if (!table->opts.rows && start > ROUND_CELLS_PER_WORKER / table->base.columns.count)
+        return CREDO_OK;
+    CR_TRY(pull_to(table, start + 1, NULL, err));
+    if (walk->next == table->n_held) return CREDO_OK;
+    const ArrowArray *batch = &table->held[walk->next++].batch;
+    if (!cr_arrow_bind(&walk->column, batch, walk->index)) return malformed(err);
+    *array = &walk->column.cells;
+    *rows = (size_t)batch->length;
+    return CREDO_OK;
+}
+
 static credo_status profile(credo_table *base, size_t index, cr_column_profile *out,
                             credo_error *err) {
-    arrow_table *table = (arrow_table *)base;
-    cr_arrow_column column;
-    CR_TRY(cr_arrow_describe(table->schema.children[index], &column, err));
-    size_t rows = 0;
-    if (column.cells.type == CR_TEXT) {
-        CR_TRY(rewind_stream(table, err));
-        CR_TRY(pull_to(table, 1, NULL, err));
-        if (table->n_held && !cr_arrow_bind(&column, &table->held->batch, index))
-            return malformed(err);
-        if (table->n_held) rows = (size_t)table->held->batch.length;
-    }
-    return cr_array_profile(&column.cells, base->columns.items[index], rows, out, err);
+    column_walk walk = {(arrow_table *)base, .index = index};
+    CR_TRY(cr_arrow_describe(walk.table->schema.children[index], &walk.column, err));
+    *out = (cr_column_profile){.type = walk.column.cells.type};
+    if (out->type != CR_TEXT) return CREDO_OK;
+    CR_TRY(rewind_stream(walk.table, err));
+    return cr_profile_text((cr_array_pieces){next_piece, &walk}, base->columns.items[index], out,
+                           err);
 }
 
 typedef struct {

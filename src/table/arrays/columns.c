@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "table/arrays/batches.h"
-#include "table/arrays/reading.h"
+#include "table/arrays/profile.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -91,13 +91,31 @@ static bool is_all_gaps(const cr_array *array, size_t rows) {
     return true;
 }
 
+typedef struct {
+    const cr_array *array;
+    size_t rows_left;
+} whole_column;
+
+static credo_status only_piece(void *context, const cr_array **array, size_t *rows,
+                               credo_error *err) {
+    (void)err;
+    whole_column *column = context;
+    *array = column->array;
+    *rows = column->rows_left;
+    column->rows_left = 0;
+    return CREDO_OK;
+}
+
 static credo_status profile(credo_table *base, size_t column, cr_column_profile *out,
                             credo_error *err) {
     array_table *table = (array_table *)base;
     cr_array array;
     CR_TRY(array_of(table, column, &array, err));
     if (!is_sparse(table, column) && is_all_gaps(&array, (size_t)base->rows)) array.type = CR_EMPTY;
-    return cr_array_profile(&array, base->columns.items[column], (size_t)base->rows, out, err);
+    *out = (cr_column_profile){.type = array.type};
+    if (array.type != CR_TEXT) return CREDO_OK;
+    cr_array_pieces pieces = {only_piece, &(whole_column){&array, (size_t)base->rows}};
+    return cr_profile_text(pieces, base->columns.items[column], out, err);
 }
 
 typedef struct {

@@ -8,7 +8,6 @@
 #include <string.h>
 
 enum { STRIP = 512, SMALL_NUMBERS = 1 << 18, NOT_LOOKED_UP = -2 };
-enum { PROFILED_ROWS = 1000, SEARCHED_ROWS = 1 << 20, FEW_NUMBERS = 10 };
 
 static size_t strip_length(size_t at, size_t rows) { return rows - at < STRIP ? rows - at : STRIP; }
 
@@ -234,60 +233,4 @@ credo_status cr_array_read_codes(cr_array_reading *reading, const cr_array *arra
 void cr_array_reading_free(cr_array_reading *reading) {
     cr_level_cache_free(&reading->known);
     free(reading->small);
-}
-
-static size_t count_numbers(const cr_levels *levels) {
-    size_t numbers = 0;
-    for (int32_t code = 0; (size_t)code < cr_levels_count(levels); code++)
-        numbers += cr_cell_number(cr_levels_name(levels, code), CR_DECIMAL_POINT, &(double){0}) ==
-                   CR_IS_NUMBER;
-    return numbers;
-}
-
-static bool is_mostly_numbers(const cr_levels *levels) {
-    size_t numbers = count_numbers(levels);
-    return numbers > FEW_NUMBERS && 5 * numbers >= 4 * cr_levels_count(levels);
-}
-
-static bool is_all_dates(const cr_levels *levels) {
-    size_t dates = 0;
-    double days;
-    for (int32_t code = 0; (size_t)code < cr_levels_count(levels); code++) {
-        if (!parse(CR_READ_DATES, cr_levels_name(levels, code), &days)) return false;
-        dates += !isnan(days);
-    }
-    return dates > 0;
-}
-
-/* A data frame's reader keeps dates as text, and numbers too if there is one stray word among them.
- * They get the type that they have in a file, so that the scan reports the word. */
-static credo_status profile_text(cr_array_reading *reading, const cr_array *array, size_t rows,
-                                 cr_column_profile *out, credo_error *err) {
-    const cr_levels *levels = reading->request->levels;
-    int32_t codes[PROFILED_ROWS];
-    size_t filled = 0, first = rows < PROFILED_ROWS ? rows : PROFILED_ROWS;
-    CR_TRY(cr_array_read_codes(reading, array, 0, first, codes, err));
-    for (size_t i = 0; i < first; i++) filled += codes[i] != CR_GAP;
-    out->mostly_distinct = 2 * cr_levels_count(levels) > filled;
-    if (array->dictionary && !array->strings) return CREDO_OK;
-    if (is_all_dates(levels)) *out = (cr_column_profile){.type = CR_DATE};
-    if (!is_mostly_numbers(levels)) return CREDO_OK;
-    for (size_t at = first; at < rows && at < SEARCHED_ROWS; at += STRIP)
-        CR_TRY(cr_array_read_codes(reading, array, at, strip_length(at, rows), codes, err));
-    if (count_numbers(levels) < cr_levels_count(levels) && is_mostly_numbers(levels))
-        *out = (cr_column_profile){.type = CR_NUMBER, .has_words = true};
-    return CREDO_OK;
-}
-
-credo_status cr_array_profile(const cr_array *array, const char *name, size_t rows,
-                              cr_column_profile *out, credo_error *err) {
-    *out = (cr_column_profile){.type = array->type};
-    if (array->type != CR_TEXT) return CREDO_OK;
-    cr_request request = {.as = CR_READ_LEVELS, .levels = cr_levels_create()};
-    if (!request.levels) return cr_no_memory(err);
-    cr_array_reading reading = {.request = &request, .name = name};
-    credo_status status = profile_text(&reading, array, rows, out, err);
-    cr_array_reading_free(&reading);
-    cr_levels_free(request.levels);
-    return status;
 }

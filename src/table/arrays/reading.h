@@ -24,8 +24,4 @@ credo_status cr_array_read_texts(cr_array_reading *reading, const cr_array *arra
                                  size_t rows, cr_text *out, char *room, credo_error *err);
 void cr_array_reading_free(cr_array_reading *reading);
 
-/* What the first `rows` of an array show. */
-credo_status cr_array_profile(const cr_array *array, const char *name, size_t rows,
-                              cr_column_profile *out, credo_error *err);
-
 #endif
