@@ -359,3 +359,11 @@ def test_the_type_of_strings_does_not_depend_on_batches_or_leading_gaps(batch, s
     assert fit("y ~ x", dates).coefficients()["mean"] == pytest.approx(expected)
     labels = [None] * 1200 + [f"row {i}" for i in range(1800)]
     assert "left out of '.' as labels: x" in fit("y ~ .", labels).notes
+
+
+@pytest.mark.parametrize("odd", [b"a\0b", b"\xff"])
+def test_a_level_that_a_model_file_could_not_hold_is_refused(odd):
+    text = pa.array([b"a", b"b"] * 1000 + [odd]).view(pa.string())
+    for g in (text, text.dictionary_encode()):
+        with pytest.raises(ValueError, match="column 'g' holds text that has a NUL"):
+            credo.fit("y ~ g", pa.table({"g": g, "y": np.arange(2001)}))

@@ -160,6 +160,11 @@ static inline credo_status code_at(cr_array_reading *reading, const cr_array *va
     cr_level_key key = key_of(name);
     const cr_level_key *known = cr_level_cache_find(&reading->known, &key);
     if (known) return *code = known->code, CREDO_OK;
+    if (!cr_is_name(name))
+        return cr_fail(err, CREDO_EDATA,
+                       "column '%s' holds text that has a NUL character or is not UTF-8; remove "
+                       "such characters, or leave the column out",
+                       reading->name);
     CR_TRY(cr_levels_add(reading->request->levels, name, code, err));
     cr_level_cache_add(&reading->known, key, *code);
     return CREDO_OK;
