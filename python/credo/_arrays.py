@@ -22,15 +22,16 @@ def is_plain(array: Array) -> bool:
 
 
 def from_array(name: str, array: Array) -> Column:
-    if isinstance(array, np.ma.MaskedArray):
-        return (
-            _from_objects(name, array.tolist())
-            if array.mask.any()
-            else from_array(name, array.data)
-        )
     if array.ndim != 1:
         raise ValueError(f"column {name!r} has the shape {array.shape}; it must be one-dimensional")
     kind = array.dtype.kind
+    if isinstance(array, np.ma.MaskedArray):
+        if kind not in "Mm" and array.mask.any():
+            return _from_objects(name, array.tolist())
+        # In a list, nanoseconds would be plain integers.
+        return from_array(
+            name, array.filled(array.dtype.type("NaT")) if kind in "Mm" else array.data
+        )
     if is_plain(array):
         return array
     if kind in "iuf":
@@ -103,6 +104,8 @@ def _from_distinct(name: str, codes: Array, distinct: list[Any]) -> Column:
     def all_are(*kinds: type) -> bool:
         return all(issubclass(kind, kinds) for kind in types)
 
+    if np.timedelta64 in types:  # NumPy counts them as integers, whatever their units.
+        raise _unusable(name, "durations")
     if types and all_are(bool, np.bool_):
         flags = np.array([-1 if value is None else value for value in values], np.int8)
         return flags[codes].view(np.bool_)

@@ -367,3 +367,15 @@ def test_a_level_that_a_model_file_could_not_hold_is_refused(odd):
     for g in (text, text.dictionary_encode()):
         with pytest.raises(ValueError, match="column 'g' holds text that has a NUL"):
             credo.fit("y ~ g", pa.table({"g": g, "y": np.arange(2001)}))
+
+
+def test_masked_times_are_dates_and_durations_are_never_numbers(line):
+    days = np.ma.array(
+        np.array([1, 2, 4], "datetime64[D]").astype("datetime64[ns]"), mask=[0, 1, 0]
+    )
+    model = credo.fit("y ~ x", {"x": np.arange(9).astype("datetime64[D]"), "y": np.arange(9) ** 2})
+    expected = [8 * day - 28 / 3 for day in (1, np.nan, 4)]
+    np.testing.assert_allclose(model.predict({"x": days})["mean"], expected)
+    for durations in (days - days[0], [np.timedelta64(1, "ns"), np.timedelta64(1, "ps")]):
+        with pytest.raises(ValueError, match=r"column 'x' holds .* cannot be used"):
+            line({"x": durations, "z": 0})
