@@ -2,6 +2,7 @@
 #include "options.h"
 #include "terminal.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,6 +73,9 @@ int main(int argc, char **argv) {
         status = cli_generate(argv[2], &err);
     else
         status = run_command(argc - 1, argv + 1, &err);
+    /* Help and the like go through stdio. A reader that has seen enough is no failure. */
+    if (status == CREDO_OK && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+        status = credo_fail(&err, CREDO_EIO, "cannot write standard output: %s", strerror(errno));
     if (status == CREDO_OK) return EXIT_SUCCESS;
     fprintf(stderr, "credo: %s\n", err.message);
     return status == CREDO_EARG ? EXIT_USAGE : EXIT_FAILURE;

@@ -196,6 +196,14 @@ def test_a_full_disk_is_an_error_and_changes_nothing(cli, d6, model):
     assert (model.read_bytes(), set(cli.folder.iterdir())) == (before, files)
 
 
+@pytest.mark.parametrize("args", [["--version"], ["fit", "--help"], ["--generate", "man"]])
+def test_help_that_cannot_be_written_is_a_failure(cli, args):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([cli.path, *args], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 1
+    assert b"No space left" in done.stderr
+
+
 def test_a_closed_pipe_ends_the_run_quietly(cli, model):
     args = [cli.path, "sample", model, "-n", "1e9"]
     with subprocess.Popen(args, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
