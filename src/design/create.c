@@ -118,6 +118,7 @@ static credo_status find_types(creation *c, cr_design *design, bool *found_label
         CR_TRY(c->table->source->profile(c->table, column, &profile, c->err));
         /* Codes such as 250.0, 250.00 and V70 are three levels, not numbers and a stray word. */
         input->type = profile.has_words && only_gives_levels(design, i) ? CR_TEXT : profile.type;
+        input->by_schema = input->type == CR_TEXT && cr_is_sharded(c->table);
         bool from_dot = !c->uses[column].spelling;
         if (!found_labels || !from_dot || input->type != CR_TEXT || !profile.mostly_distinct)
             continue;

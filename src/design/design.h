@@ -25,6 +25,11 @@ credo_status cr_design_create(const cr_design_spec *spec, credo_table *table, co
 credo_status cr_design_copy(const cr_design *design, cr_design **out, credo_error *err);
 void cr_design_free(cr_design *design);
 
+/* A cluster's strings are taken for a factor unseen. This fails if the levels in `scanned`, a copy
+ * of the design that has had the rows, show dates or numbers instead. */
+credo_status cr_design_check_strings(const cr_design *design, const cr_design *scanned,
+                                     credo_error *err);
+
 /* The shards' side of cr_design_create(). */
 extern const cr_respondent cr_sketch_respondent, cr_label_respondent;
 

@@ -1,6 +1,7 @@
 /* Tells row labels from factors: text with over 20 levels and fewer than two rows a level. */
 #include "base/error.h"
 #include "design/plan.h"
+#include "table/cell.h"
 
 #include <zlib.h>
 
@@ -83,12 +84,16 @@ static credo_status scan_table(census *c, credo_table *table, bool again, const 
     return c->settled ? CREDO_OK : status;
 }
 
-/* Text may be long, so a digest stands for it. A digest stands for itself. */
+/* Text may be long, so a digest stands for it. A digest stands for itself, as do dates and numbers,
+ * which the driver must be able to tell. */
 static void pack_level(cr_text name, cr_buffer *out) {
     const Bytef *bytes = (const Bytef *)name.data;
     uint32_t digest[] = {(uint32_t)crc32_z(0, bytes, name.size),
                          (uint32_t)adler32_z(1, bytes, name.size)};
-    if (name.size > DIGEST_BYTES) name = (cr_text){(const char *)digest, DIGEST_BYTES};
+    double value;
+    bool is_value = cr_cell_date(name, &value) ||
+                    cr_cell_number(name, CR_DECIMAL_POINT, &value) == CR_IS_NUMBER;
+    if (name.size > DIGEST_BYTES && !is_value) name = (cr_text){(const char *)digest, DIGEST_BYTES};
     cr_put_part(out, name.data, name.size);
 }
 
@@ -129,6 +134,8 @@ static credo_status ask_shards(census *c, json_t *about, const credo_table *tabl
                       (credo_strings){c->columns, c->n_suspects + c->has_counts}, &answer, err);
     if (status == CREDO_OK) status = add_packed(c, cr_bytes_of(&answer), err);
     cr_buffer_free(&answer);
+    for (size_t s = 0; status == CREDO_OK && s < c->n_suspects; s++)
+        status = cr_check_is_factor(c->columns[s], c->requests[s].levels, err);
     return status;
 }
 

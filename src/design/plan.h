@@ -20,7 +20,8 @@ enum { CR_MOST_ORDER = 32, CR_MOST_FORMULAS = 1000 };
 
 typedef struct {
     const char *name;
-    cr_column_type type;      /* CR_EMPTY is unknown, and is taken for a number. */
+    cr_column_type type; /* CR_EMPTY is unknown, and is taken for a number. */
+    bool by_schema;      /* Taken for text without a look at its rows, which are on a cluster. */
     const cr_node *last_user; /* The argument that was last found to use it. */
 } cr_design_input;
 
@@ -144,6 +145,9 @@ credo_status cr_design_learn(cr_design *design, credo_table *table, const credo_
 /* Clears each of `suspects`, by input, that the table does not show to be a label. */
 credo_status cr_confirm_labels(const cr_design *design, credo_table *table, const credo_run *run,
                                bool *suspects, credo_error *err);
+
+/* Fails if a cluster's column of strings with these values would not be a factor on one machine. */
+credo_status cr_check_is_factor(const char *column, const cr_levels *values, credo_error *err);
 
 /* Brings `info` up to date with the levels, types and state. */
 void cr_design_refresh(cr_design *design);

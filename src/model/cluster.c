@@ -157,6 +157,7 @@ static credo_status gather(credo_model *model, const credo_model *previous,
         return cr_fail(err, CREDO_EARG,
                        "a logistic model cannot be updated from a cluster; fit all the rows again");
     CR_TRY(ask_for_summary(model, table, out, err));
+    CR_TRY(cr_design_check_strings(model->design, (*out)->design, err));
     model->rows_dropped += (*out)->rows_dropped;
     if ((double)(*out)->rows_dropped > model->family->store->rows((*out)->state, CR_ANY_PART))
         model->culprits = cr_arena_string(&model->arena, (*out)->culprits);

@@ -186,6 +186,20 @@ def test_errors_read_as_they_do_on_one_machine(frame, files):
         credo.fit("y ~ x", {"x": [1, 2, 3], "y": [1, 3, 4]}).predict(frame)
 
 
+def test_strings_that_one_machine_reads_as_dates_or_numbers_are_refused(spark):
+    frame = spark.range(0, 60, 1, 2).selectExpr(
+        "sin(id) as y",
+        "string(date_add(date'2020-01-01', int(id))) as day",
+        "if(id = 59, 'oops', string(id % 20)) as dose",
+    )
+    for formula in ("y ~ day", "y ~ . - dose"):
+        with pytest.raises(ValueError, match=r"'day' holds dates as text.*cast it"):
+            credo.spark.fit(formula, frame)
+    with pytest.raises(ValueError, match=r"'dose' holds numbers and a few words.*factor"):
+        credo.spark.select("y ~ dose", frame)
+    assert_same_fit("y ~ factor(dose)", frame, frame.toArrow())
+
+
 def test_only_a_plain_scan_is_read_directly(spark, files, frame):
     fresh = spark.read.parquet(files.inputFiles()[0].replace("%20", " "))
     assert reads_files(fresh.select("y", "x"), "x")
