@@ -165,6 +165,8 @@ credo_status cli_parse(const cli_command *command, int argc, char **argv, cli_ar
         return credo_fail(err, CREDO_EARG, "usage: credo %s %s\nfor example: %s", command->name,
                           command->operands, command->example);
     if (args->priors.count > 1) return credo_fail(err, CREDO_EARG, "--prior is given twice");
+    if (args->output && args->html && strcmp(args->output, args->html) == 0)
+        return credo_fail(err, CREDO_EARG, "-o and --html need different files");
     if (args->level >= 1)
         return credo_fail(err, CREDO_EARG, "--level must lie between 0 and 1, such as 0.95");
     link_options(args);

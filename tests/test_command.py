@@ -60,6 +60,7 @@ def test_every_command_has_help_with_an_example(cli, name):
 @pytest.mark.parametrize(
     ("args", "message"),
     [
+        (["select", "y ~ x", "d6.csv", "-o", "m", "--html", "m"], "different files"),
         (["fitt"], "did you mean 'fit'"),
         (["fit", "y ~ x", "d6.csv", "--wieghts", "w"], "did you mean --weights"),
         (["fit", "y ~ x", "d6.csv", "--level", "95"], "between 0 and 1"),
