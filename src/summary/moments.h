@@ -14,6 +14,7 @@ typedef struct {
     cr_dd *mean;        /* p + 1. */
     cr_dd *scatter;     /* Sums of products about the means: the lower triangle, packed by rows.
                            A constant column's are exactly zero. */
+    int workers;        /* How many threads may solve from them; 0 is as 1. */
 } cr_moments;
 
 static inline size_t cr_packed(size_t i, size_t j) {

@@ -15,8 +15,11 @@ static inline double *random_rows(size_t n, size_t p, cr_random *random, cr_aren
 }
 
 static inline cr_moments moments_of(size_t n, size_t p, const double *rows, cr_arena *arena) {
-    cr_moments m = {
-        p, (double)n, 1, 0, CR_NEW(arena, cr_dd, p + 1), CR_NEW(arena, cr_dd, cr_packed(p + 1, 0))};
+    cr_moments m = {.p = p,
+                    .rows = (double)n,
+                    .mean_weight = 1,
+                    .mean = CR_NEW(arena, cr_dd, p + 1),
+                    .scatter = CR_NEW(arena, cr_dd, cr_packed(p + 1, 0))};
     cr_dd *centred = CR_NEW(arena, cr_dd, p + 1);
     assert_false(arena->failed);
     for (size_t j = 0; j <= p; j++) {

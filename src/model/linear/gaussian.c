@@ -1,6 +1,7 @@
 #include "model/linear/gaussian.h"
 
 #include "base/error.h"
+#include "base/threads.h"
 #include "summary/summary.h"
 
 #include <string.h>
@@ -15,7 +16,9 @@ credo_status cr_gaussian_prepare(const credo_model *model, const cr_layout *layo
                                       .names = layout->names,
                                       .prior = &model->prior,
                                       .run = run};
-    return cr_summary_moments(model->state, part, layout, true, arena, &fit->moments, err);
+    CR_TRY(cr_summary_moments(model->state, part, layout, true, arena, &fit->moments, err));
+    fit->moments.workers = cr_workers(run);
+    return CREDO_OK;
 }
 
 static credo_status solve(const credo_model *model, cr_group *group, const credo_run *run,
