@@ -87,6 +87,9 @@ credo_status cli_print(const cli_args *args, const credo_result *result, const c
 /* Waits for other runs that are changing the model file at `path`, if there is such a file. */
 credo_status cli_lock_model(const char *path, credo_lock **out, credo_error *err);
 
+/* Before the work: refuses a `path`, or the lack of one, that cli_save_and_print() cannot use. */
+credo_status cli_check_saving(const cli_args *args, const char *path, credo_error *err);
+
 /* Saves the model to `path` unless that is NULL, and prints it. */
 credo_status cli_save_and_print(const cli_args *args, const credo_model *model, const char *path,
                                 credo_error *err);

@@ -103,13 +103,17 @@ credo_status cli_lock_model(const char *path, credo_lock **out, credo_error *err
     return credo_lock_file(path, out, err);
 }
 
+credo_status cli_check_saving(const cli_args *args, const char *path, credo_error *err) {
+    if (is_dash(path) && isatty(STDOUT_FILENO))
+        return credo_fail(err, CREDO_EARG, "a model file is not text; give -o a file or a pipe");
+    if (args->summary_only && !path) return credo_fail(err, CREDO_EARG, "--summary-only needs -o");
+    return CREDO_OK;
+}
+
 credo_status cli_save_and_print(const cli_args *args, const credo_model *model, const char *path,
                                 credo_error *err) {
     credo_result *result = NULL;
     credo_file *file = NULL;
-    if (is_dash(path) && isatty(STDOUT_FILENO))
-        return credo_fail(err, CREDO_EARG, "a model file is not text; give -o a file or a pipe");
-    if (args->summary_only && !path) return credo_fail(err, CREDO_EARG, "--summary-only needs -o");
     credo_describe_options options = {
         .level = args->level, .brief = !args->json, .run = &args->run};
     bool silent = is_dash(path) || args->summary_only;

@@ -194,3 +194,8 @@ def test_a_hundred_thousand_groups(cli):
     )
     new = cli.table("new.csv", g=[0, 77_777, 99_999], x=[5, 5, 5])
     assert_allclose(cli.columns("predict", "m", new)["mean"], [0, 388_885, 499_995], atol=1e-6)
+
+
+@pytest.mark.parametrize("command", ["fit", "merge"])
+def test_summary_only_without_an_output_is_refused_before_anything_is_read(cli, command):
+    assert "needs -o" in cli.error(command, "y ~ x", "absent", "--summary-only", status=2)

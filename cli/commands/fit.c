@@ -4,8 +4,8 @@ static credo_status run(const cli_args *args, credo_error *err) {
     credo_fit_options options = args->fit;
     credo_model *like = NULL, *model = NULL;
     credo_table *table = NULL;
-    credo_status status = CREDO_OK;
-    if (args->like)
+    credo_status status = cli_check_saving(args, args->output, err);
+    if (status == CREDO_OK && args->like)
         status =
             credo_model_load(args->like, &(credo_load_options){.summary_only = true}, &like, err);
     options.like = like;

@@ -24,7 +24,8 @@ static credo_status merge_files(const cli_args *args, credo_model **total, credo
 static credo_status run(const cli_args *args, credo_error *err) {
     credo_lock *lock = NULL;
     credo_model *total = NULL;
-    credo_status status = cli_lock_model(args->output, &lock, err);
+    credo_status status = cli_check_saving(args, args->output, err);
+    if (status == CREDO_OK) status = cli_lock_model(args->output, &lock, err);
     if (status == CREDO_OK) status = merge_files(args, &total, err);
     if (status == CREDO_OK) status = cli_save_and_print(args, total, args->output, err);
     credo_model_free(total);

@@ -3,7 +3,8 @@
 static credo_status run(const cli_args *args, credo_error *err) {
     credo_model *model = NULL;
     credo_table *table = NULL;
-    credo_status status = cli_open_table(args, cli_operands_from(args, 1), &table, err);
+    credo_status status = cli_check_saving(args, args->output, err);
+    if (status == CREDO_OK) status = cli_open_table(args, cli_operands_from(args, 1), &table, err);
     if (status == CREDO_OK)
         status = credo_select(args->operands.items[0], table, &args->select, &model, err);
     credo_table_free(table);
