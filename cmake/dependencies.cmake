@@ -3,12 +3,10 @@
 find_package(Threads REQUIRED)
 find_package(Boost 1.71 REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(BZip2 REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(JANSSON REQUIRED jansson>=2.13)
-pkg_check_modules(ARCHIVE REQUIRED libarchive)
-pkg_check_modules(ISAL REQUIRED libisal>=2.30)
-include_directories(SYSTEM ${JANSSON_INCLUDE_DIRS} ${ARCHIVE_INCLUDE_DIRS} ${ISAL_INCLUDE_DIRS}
-                    ${ZLIB_INCLUDE_DIRS})
+pkg_check_modules(PACKAGES REQUIRED jansson>=2.13 libisal>=2.30 libzstd liblzma)
+include_directories(SYSTEM ${PACKAGES_INCLUDE_DIRS} ${BZIP2_INCLUDE_DIRS} ${ZLIB_INCLUDE_DIRS})
 
 # Threaded OpenBLAS spins its threads against ours from the moment it loads, and its last bits
 # depend on their number, so the serial build is preferred.
@@ -20,5 +18,5 @@ else()
   find_package(LAPACK REQUIRED)
 endif()
 
-set(CREDO_DEPENDENCIES ${LAPACK_LIBRARIES} ${JANSSON_LINK_LIBRARIES} ${ARCHIVE_LINK_LIBRARIES}
-                       ${ISAL_LINK_LIBRARIES} ${ZLIB_LIBRARIES} ${CMAKE_THREAD_LIBS_INIT} stdc++ m)
+set(CREDO_DEPENDENCIES ${LAPACK_LIBRARIES} ${PACKAGES_LINK_LIBRARIES} ${BZIP2_LIBRARIES}
+                       ${ZLIB_LIBRARIES} ${CMAKE_THREAD_LIBS_INIT} stdc++ m)

@@ -7,7 +7,7 @@ venv=${VENV:-.venv}
 debian_packages() {
     case $1 in
     build) echo build-essential cmake pkg-config libopenblas-serial-dev libboost-dev \
-        libjansson-dev libarchive-dev libisal-dev zlib1g-dev ;;
+        libjansson-dev libisal-dev libzstd-dev liblzma-dev libbz2-dev zlib1g-dev ;;
     wheel) echo python3-dev python3-venv ;;
     test) echo libcmocka-dev clang clang-format clang-tidy libclang-rt-dev git ccache zstd xz-utils \
         bzip2 zsh man-db r-base-core r-cran-mass default-jre-headless procps fonts-dejavu-core \
@@ -36,10 +36,14 @@ install_with_apt() {
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
 }
 
+has_header() {
+    echo "#include <$1>" | c++ -E -x c++ - >/dev/null 2>&1
+}
+
 name_what_is_missing() {
     missing=
     programs="cc c++ cmake pkg-config"
-    libraries="jansson libarchive libisal zlib"
+    libraries="jansson libisal libzstd liblzma zlib"
     case " $* " in *" test "*)
         programs="$programs python3 clang clang-format clang-tidy Rscript java"
         libraries="$libraries cmocka"
@@ -51,8 +55,8 @@ name_what_is_missing() {
     for library in $libraries; do
         pkg-config --exists "$library" 2>/dev/null || missing="$missing $library"
     done
-    echo '#include <boost/math/special_functions/beta.hpp>' | c++ -E -x c++ - >/dev/null 2>&1 ||
-        missing="$missing boost"
+    has_header boost/math/special_functions/beta.hpp || missing="$missing boost"
+    has_header bzlib.h || missing="$missing bzip2"
     pkg-config --exists openblas 2>/dev/null || pkg-config --exists lapack 2>/dev/null ||
         missing="$missing openblas"
     [ -n "$missing" ] || return 0

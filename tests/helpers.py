@@ -1,8 +1,20 @@
-"""What several test files read from results, and how they compare it."""
+"""What several test files share: ways to compress, and to read and compare results."""
+
+import bz2
+import gzip
+import lzma
+import subprocess
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+
+PACKERS = {
+    "gzip": lambda text: gzip.compress(text, 1),
+    "zstd": lambda text: subprocess.check_output(["zstd", "-1"], input=text),
+    "xz": lambda text: lzma.compress(text, preset=0),
+    "bzip2": lambda text: bz2.compress(text, 1),
+}
 
 
 def field(records, key):

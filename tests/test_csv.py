@@ -1,19 +1,17 @@
 """Files as people save them give the result of the clean file."""
 
-import bz2
 import csv
 import gzip
 import io
 import json
-import lzma
 import os
 import random
 import subprocess
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
+from helpers import PACKERS
 
 ROWS = [
     ("1234.5", "0.5", "a"),
@@ -94,13 +92,16 @@ SAME = {
     .replace("-4.5", "\u22124.5"),
     "stray quotes": each_line(lambda line: line + ",5'10\""),
     "Latin-1 in an unused column": each_line(lambda line: line + ",z").encode()[:-2] + b"\xe9\n",
-    "gzip": gzip.compress(CLEAN.encode()),
-    "gzip members": gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
-    "gzip padded with zeros": gzip.compress(CLEAN.encode()) + bytes(300_000),
+    **{name: pack(CLEAN.encode()) for name, pack in PACKERS.items()},
+    **{
+        f"{name} members, one empty, and padding": b"".join(
+            [pack(b""), pack(CLEAN[:20].encode()), pack(CLEAN[20:].encode()), bytes(300_000)]
+        )
+        for name, pack in PACKERS.items()
+    },
     "gzip with a header longer than a read": with_long_header(gzip.compress(CLEAN.encode())),
-    "bzip2": bz2.compress(CLEAN.encode()),
-    "xz": lzma.compress(CLEAN.encode()),
-    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "zstd with a frame to skip": b"P*M\x18\1\0\0\0a" + PACKERS["zstd"](CLEAN.encode()),
+    "a title that starts as bzip2 does": "BZh9\n" + CLEAN,
 }
 SETTLED = {
     "--sep :": CLEAN.replace(",", ":"),

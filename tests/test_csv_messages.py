@@ -1,9 +1,7 @@
 """What cannot be read gets a message with the place, the cause and the remedy."""
 
-import bz2
 import gzip
 import io
-import lzma
 import resource
 import subprocess
 import zipfile
@@ -11,6 +9,7 @@ import zipfile
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+from helpers import PACKERS
 
 
 def rows(*cells):
@@ -88,19 +87,20 @@ def test_the_message_names_cause_place_and_remedy(cli, name):
     assert [phrase for phrase in ["t.csv", *phrases] if phrase not in message] == [], message
 
 
-@pytest.mark.parametrize(
-    "compress",
-    [
-        lambda text: gzip.compress(text, 1),
-        lambda text: bz2.compress(text, 1),
-        lambda text: lzma.compress(text, preset=0),
-        lambda text: pa.compress(text, "zstd", asbytes=True),
-    ],
-)
-def test_a_truncated_file_is_never_a_shorter_table(cli, compress):
-    packed = compress(LONG)
-    for size in (30, len(packed) // 2, len(packed) - 1):
-        assert "truncated" in cli.error("fit", "y ~ x", "-", stdin=packed[:size], status=1)
+@pytest.mark.parametrize("name", PACKERS)
+def test_a_truncated_or_damaged_file_is_never_another_table(cli, name):
+    packed = PACKERS[name](LONG)
+    damaged = [packed[:size] for size in (30, len(packed) // 2, len(packed) - 1)]
+    damaged.append(packed[:-3] + bytes([packed[-3] ^ 1]) + packed[-2:])  # Where the checks are.
+    damaged += [packed + packed[:2], packed + b"?" + packed[1:]]
+    for content in damaged:
+        message = cli.error("fit", "y ~ x", "-", stdin=content, status=1)
+        assert f"the {name} data is truncated or damaged" in message
+
+
+def test_a_long_zstd_window_is_not_called_damage(cli):
+    packed = subprocess.check_output(["zstd", "--long=28"], input=b"x,y\n")
+    assert "zstd -dc --long=31" in cli.error("fit", "y ~ x", "-", stdin=packed, status=1)
 
 
 @pytest.mark.parametrize(

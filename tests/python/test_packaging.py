@@ -49,7 +49,7 @@ def test_the_wheel_is_self_contained(tmp_path):
     if shutil.which("dpkg"):
         assert any("/licenses/libjansson" in name for name in zipfile.ZipFile(wheel).namelist())
     libraries = install_and_fit(tmp_path, wheel)
-    ours = [path for path in libraries if re.search("openblas|jansson|archive", path)]
+    ours = [path for path in libraries if re.search("openblas|jansson|zstd", path)]
     assert len(ours) >= 3
     assert [path for path in ours if not path.startswith(str(tmp_path))] == []
 

@@ -1,6 +1,7 @@
 /* Delimited text as a table. From the bytes up:
  *
- *     unpack, stream, input   decompress, recode and read by offset
+ *     codecs, unpack          decompress
+ *     stream, input           recode and read by offset
  *     records, cell           the grammar, and the meaning of a cell: the general path
  *     dialect, file           the separator, header and decimal marks, from the first lines
  *     chunks, tile            whole records for each worker, and the bounds of their cells

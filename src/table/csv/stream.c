@@ -31,7 +31,8 @@ static credo_status open_recoder(cr_stream *stream, credo_error *err) {
         return errno == ENOMEM ? cr_no_memory(err)
                                : cr_fail(err, CREDO_EARG,
                                          "unknown --encoding '%s'; usual ones are windows-1252, "
-                                         "latin1 and utf-16, and `iconv -l` lists them all",
+                                         "latin1 and utf-16, and `iconv -l` lists them all. If it "
+                                         "lists this one, there was no memory to load it",
                                          stream->encoding);
     stream->recoder = calloc(1, sizeof *stream->recoder);
     if (!stream->recoder) {
