@@ -3,27 +3,36 @@
 import os
 import shlex
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 from conftest import BUILD, ROOT, Command
+from helpers import PACKERS
 
 # How many of a run's allocations are failed in turn; set it high to fail every one.
-TRIALS = int(os.environ.get("CREDO_FAULT_TRIALS", "60"))
+TRIALS = int(os.environ.get("CREDO_FAULT_TRIALS", "25"))
 
 MODELS = {
     "linear": "'y ~ ns(x, 2) + g * z' data.csv --weights w",
     "groups": "'y ~ x + h' data.csv --by g",
     "logistic": "'h ~ x + g' data.csv --family logistic",
     "qda": "'g ~ x + z' data.csv --family qda",
+    "lda": "'g ~ x + z' data.csv --family lda",
     "naive": "'g ~ x + h' data.csv --family naive",
 }
 RUNS = [
     *(f"fit {arguments} -o out" for arguments in MODELS.values()),
     *(f"predict {name} data.csv --keep h -o out" for name in MODELS),
-    "fit 'y ~ .' data.csv.gz --prior ridge --json",
+    "fit 'y ~ .' data.csv --prior ridge --json",
+    *(f"fit 'y ~ poly(x, 2)' members.{name}" for name in PACKERS),
+    "fit 'y ~ x + g' utf16.csv --encoding utf-16",
+    "fit 'y ~ ns(x, 2) + g * z' data.csv --weights w --like linear --summary-only -o out",
     "fit 'y ~ poly(x, 2) + z' - --prior ard --forget 0.999",
     "fit 'y ~ x + z' data.csv --prior laplace",
+    "show linear --prior jzs --json",
+    "show lda",
+    "update logistic data.csv -o out",
     "update groups data.csv -o out",
     "merge linear linear -o out",
     "sample linear -n 5000 -o out",
@@ -34,6 +43,7 @@ RUNS = [
     "select 'y ~ x + z + w + g * h' data.csv -o out",
     "path 'y ~ x + z + g' data.csv -o out",
     "rate 'h ~ g' data.csv --prior pooled --prior 'beta(2,2)'",
+    "rate 6/10 9/12 --next 5 --html out",
     "report linear data.csv -o out",
 ]
 
@@ -45,7 +55,11 @@ def workplace(folder, rows):
     h = np.where(x + rng.normal(size=rows) > 0, "yes", "no")
     y = x + g + rng.normal(size=rows)
     cli.table(y=y, x=x, z=z, w=rng.uniform(1, 2, rows), g=np.array(list("abc"))[g], h=h)
-    subprocess.run(["gzip", "-1k", folder / "data.csv"], check=True)
+    text = (folder / "data.csv").read_bytes()
+    (folder / "utf16.csv").write_bytes(text.decode().encode("utf-16"))
+    start = text[: text.rindex(b"\n", 0, 1_000_000) + 1]
+    for name, pack in PACKERS.items():
+        (folder / f"members.{name}").write_bytes(pack(start[:99]) + pack(start[99:]))
     for name, arguments in MODELS.items():
         cli.text("fit", *shlex.split(arguments), "-o", name)
     return folder
@@ -91,13 +105,29 @@ def test_a_failed_allocation_gives_the_right_answer_or_a_clean_error(small, line
     *right, report = failing(0)
     assert right[0] == 0, report
     count = int(report.split()[-1])
-    for allocation in (1 + np.random.default_rng(0).permutation(count)[:TRIALS]).tolist():
+    chosen = 1 + np.random.default_rng(0).permutation(count)[:TRIALS]
+    for allocation in [f"{number}{lasting}" for number in chosen for lasting in ("", "+")]:
         status, printed, written, message = failing(allocation)
         if status == 0:
             assert [status, printed, written] == right, allocation
         else:
-            assert (status, written) == (1, None), (allocation, message)
+            # The C library reports a converter that it had no memory to load as unknown.
+            failure = 2 if "unknown --encoding" in message else 1
+            assert (status, written) == (failure, None), (allocation, message)
             assert "memory" in message, (allocation, message)
+
+
+def test_a_failed_allocation_in_python_is_a_memory_error(small):
+    script = ROOT / "tests" / "faults" / "in_python.py"
+    done = subprocess.run(
+        [sys.executable, "-X", "faulthandler", script, str(TRIALS)],
+        cwd=small,
+        env={**os.environ, "LD_PRELOAD": str(small / "failing.so")},
+        capture_output=True,
+        text=True,
+        timeout=200,
+    )
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("line", RUNS)

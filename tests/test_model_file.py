@@ -74,3 +74,10 @@ def test_a_released_file_opens_whole(cli, path):
         assert {name: row[name] for name in wanted} == pytest.approx(wanted, rel=1e-8)
     assert cli.json("show", path)["rows"] == expected["rows"]
     assert cli.json("update", path, PENGUINS, "-o", "more")["rows"] == 2 * expected["rows"]
+
+
+@pytest.mark.parametrize("text", [b'"F64" 1', b'"F\\64"  ', b'"F\xff4"  ', b"1e999  "])
+def test_a_header_that_is_not_json_is_refused_whatever_its_checksum(cli, model, text):
+    body = model.read_bytes()[:-4].replace(b'"dtype":"F64"', b'"dtp":' + text[:7], 1)
+    model.write_bytes(body + zlib.crc32(body).to_bytes(4, "little"))
+    assert "its header is not JSON" in cli.error("show", model, status=1)

@@ -1,8 +1,8 @@
 /* The model file, in the safetensors layout; docs/model-file.md describes it. */
 #include "base/error.h"
 #include "base/sizes.h"
-#include "model/json_text.h"
 #include "model/model.h"
+#include "table/json_text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -117,12 +117,10 @@ static credo_status verify(const char *bytes, size_t size, uint64_t *header_size
     return CREDO_OK;
 }
 
-/* Jansson reports a failed allocation as bad syntax, or as nothing. */
 static credo_status parse_json(const char *text, size_t size, json_t **out, credo_error *err) {
-    errno = 0;
-    *out = json_loadb(text, size, 0, NULL);
-    if (errno == ENOMEM) return cr_no_memory(err);
-    return *out ? CREDO_OK : damaged(err, "its header is not JSON");
+    credo_status status = cr_parse_json((cr_text){text, size}, out);
+    if (status == CREDO_ENOMEM) return cr_no_memory(err);
+    return status == CREDO_OK ? CREDO_OK : damaged(err, "its header is not JSON");
 }
 
 static credo_status model_from_json(json_t *json, cr_arena *scratch, credo_model **out,
@@ -132,6 +130,7 @@ static credo_status model_from_json(json_t *json, cr_arena *scratch, credo_model
     json_int_t seed, dropped;
     int shrink;
     credo_prior prior = CREDO_INIT(credo_prior);
+    errno = 0; /* Unpacking allocates, and reports that failure like any other. */
     if (json_unpack(json, "{ss s{so so sF sb sI} so sI so so}", "family", &family_id, "prior",
                     "prior", &prior_text, "coef", &coef, "noise_sd", &prior.noise_sd,
                     "shrink_intercept", &shrink, "seed", &seed, "settings", &settings,

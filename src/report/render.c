@@ -1,10 +1,10 @@
 /* The table of output formats. */
 #include "base/error.h"
-#include "model/json_text.h"
 #include "model/result.h"
 #include "report/html/html.h"
 #include "report/kinds.h"
 #include "report/text/views.h"
+#include "table/json_text.h"
 
 typedef credo_status format_writer(const credo_result *result, const credo_render_options *opts,
                                    cr_buffer *out, credo_error *err);

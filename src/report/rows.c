@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "math/special.h"
-#include "model/json_text.h"
+#include "table/json_text.h"
 #include "table/sink.h"
 
 #include <math.h>

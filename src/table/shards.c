@@ -1,8 +1,8 @@
 #include "table/shards.h"
 
 #include "base/error.h"
+#include "table/json_text.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -89,13 +89,14 @@ credo_status cr_take_part(credo_bytes *from, credo_bytes *part, credo_error *err
 
 /* The release comes first, so that any other can read that far. */
 static void write_question(cr_topic topic, cr_question question, cr_buffer *out) {
-    char *about = json_dumps(question.about, JSON_COMPACT);
+    cr_buffer about = {0};
+    cr_put_compact_json(&about, question.about);
     cr_put_part(out, CREDO_VERSION, strlen(CREDO_VERSION));
     cr_buffer_add(out, &(uint8_t){(uint8_t)topic}, 1);
-    if (about) cr_put_part(out, about, strlen(about));
+    cr_put_part(out, about.data, about.size);
     cr_put_part(out, question.data.data, question.data.size);
-    out->failed |= !about;
-    free(about);
+    out->failed |= about.failed;
+    cr_buffer_free(&about);
 }
 
 credo_status cr_read_question(credo_bytes bytes, cr_topic *topic, cr_question *out,
@@ -114,9 +115,8 @@ credo_status cr_read_question(credo_bytes bytes, cr_topic *topic, cr_question *o
     CR_TRY(cr_take_part(&bytes, &about, err));
     CR_TRY(cr_take_part(&bytes, &out->data, err));
     *topic = (cr_topic)number;
-    errno = 0;
-    out->about = json_loadb(about.data, about.size, 0, NULL);
-    if (errno == ENOMEM) return cr_no_memory(err);
+    if (cr_parse_json((cr_text){about.data, about.size}, &out->about) == CREDO_ENOMEM)
+        return cr_no_memory(err);
     return out->about && number < CR_N_TOPICS ? CREDO_OK : cr_damaged_message(err);
 }
 

@@ -2,12 +2,12 @@
 #include "report/html/html.h"
 
 #include "base/error.h"
-#include "model/json_text.h"
 #include "report/figures/records.h"
 #include "report/html/lettering.h"
 #include "report/html/svg.h"
 #include "report/kinds.h"
 #include "report/text/views.h"
+#include "table/json_text.h"
 
 static void put_element(cr_buffer *out, const char *open, const char *text, const char *close) {
     if (!*text) return;

@@ -1,4 +1,4 @@
-#include "model/json_text.h"
+#include "table/json_text.h"
 
 #include "math/special.h"
 
