@@ -1,38 +1,53 @@
-/* Dense linear algebra on row-major matrices, through LAPACK. Large calls take turns, so they
- * gain nothing from worker threads. */
+/* Dense linear algebra on row-major matrices. `workers` is how many threads a call may use, which
+ * changes no bit of its result; calls without it use one. */
 #ifndef CR_MATH_MATRIX_H
 #define CR_MATH_MATRIX_H
 
+#include "kernels/product.h"
+
 #include <credo/base.h>
+
+void cr_product_run(cr_product product, int workers);
+
+/* C (m x n) = op(A) op(B) for whole matrices, with k the inner size; op transposes if asked. */
+void cr_multiply(size_t m, size_t n, size_t k, const double *a, bool transpose_a, const double *b,
+                 bool transpose_b, double *c);
+
+/* `from` is m x n. */
+void cr_copy_transposed(size_t m, size_t n, const double *from, size_t from_stride, double *to,
+                        size_t to_stride);
 
 /* Overwrites the upper triangle of the n x n matrix A with R, where R'R = A, and zeroes the rest.
  * Returns how many leading rows succeeded: n unless A is not positive definite. */
 size_t cr_cholesky(size_t n, double *a);
 
-/* As cr_cholesky() for semidefinite A, reading only its upper triangle: a pivot that is not above
- * its floor gives a zero row. */
-void cr_cholesky_skipping(size_t n, double *a, const double *floors);
+/* As cr_cholesky() for semidefinite A: a pivot that is not above its floor gives a zero row. */
+void cr_cholesky_skipping_on(size_t n, double *a, const double *floors, int workers);
+static inline void cr_cholesky_skipping(size_t n, double *a, const double *floors) {
+    cr_cholesky_skipping_on(n, a, floors, 1);
+}
 
-/* R^-1 in place, for upper triangular R with no zero on its diagonal. */
-void cr_invert_triangle(size_t n, double *r);
+/* R^-1 in place, for R with zeros below its diagonal and none on it. */
+void cr_invert_triangle_on(size_t n, double *r, int workers);
+static inline void cr_invert_triangle(size_t n, double *r) { cr_invert_triangle_on(n, r, 1); }
 
-/* Overwrites symmetric A with its eigenvectors, one a row. `values` ascend. */
-credo_status cr_eigen(size_t n, double *a, double *values, credo_error *err);
+/* Of symmetric A, given by its upper triangle and destroyed. `values` ascend, and `vectors` has one
+ * a row. */
+credo_status cr_eigen(size_t n, double *a, double *values, double *vectors, int workers,
+                      credo_error *err);
+
+/* Given m orthonormal rows of an n x n matrix of zeros, `stride` apart, fills in the rest. */
+credo_status cr_complete_basis(size_t m, size_t n, size_t stride, double *rows, int workers,
+                               credo_error *err);
 
 /* Rotates m rows, `stride` apart, until their first n entries are orthogonal; entries after those
  * are carried along. Rows become singular vectors times singular values, and small ones keep their
  * relative accuracy however the columns are scaled. The rows must be independent. */
-credo_status cr_orthogonalise(size_t m, size_t n, size_t stride, double *rows, credo_error *err);
-
-/* Given m orthonormal rows of an n x n matrix of zeros, fills in the rest. The first m are lost. */
-credo_status cr_complete_basis(size_t m, size_t n, double *rows, credo_error *err);
+credo_status cr_orthogonalise(size_t m, size_t n, size_t stride, double *rows, int workers,
+                              credo_error *err);
 
 /* Makes upper triangular R the factor of R'R + x x', destroying x. R may start as zero. */
 void cr_update_triangle(size_t n, double *r, double *x);
-
-/* C (m x n) = op(A) op(B), with k the inner size; op transposes if asked. */
-void cr_multiply(size_t m, size_t n, size_t k, const double *a, bool transpose_a, const double *b,
-                 bool transpose_b, double *c);
 
 /* Several sums at once vectorise, and do not wait for each other. */
 static inline double cr_dot(size_t n, const double *a, const double *b) {

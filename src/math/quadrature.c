@@ -152,7 +152,8 @@ credo_status cr_gauss_rule_for(const double *points, const double *weights, size
     }
     cr_arena_free(&arena);
     out->count = n;
-    CR_TRY(cr_eigen(n, jacobi, out->nodes, err));
-    for (size_t k = 0; k < n; k++) out->weights[k] = jacobi[k * n] * jacobi[k * n];
+    double vectors[CR_MOST_GAUSS_NODES * CR_MOST_GAUSS_NODES];
+    CR_TRY(cr_eigen(n, jacobi, out->nodes, vectors, 1, err));
+    for (size_t k = 0; k < n; k++) out->weights[k] = vectors[k * n] * vectors[k * n];
     return CREDO_OK;
 }

@@ -50,21 +50,24 @@ static bool sweep(size_t m, size_t n, size_t stride, double *rows, size_t leadin
 
 /* Rotates by the eigenvectors of the rows' products, largest first. That settles the rows within a
  * factor of 100 of the longest, which are counted in `settled`. */
-static credo_status settle_longest(size_t m, size_t n, size_t stride, double *rows, size_t *settled,
-                                   credo_error *err) {
+static credo_status settle_longest(size_t m, size_t n, size_t stride, double *rows, int workers,
+                                   size_t *settled, credo_error *err) {
     cr_arena arena = {0};
-    double *copy = CR_NEW(&arena, double, m *stride);
+    double *product = CR_NEW(&arena, double, m *stride);
     double *vectors = CR_NEW(&arena, double, m *m), *values = CR_NEW(&arena, double, m);
     credo_status status = arena.failed ? cr_no_memory(err) : CREDO_OK;
+    cr_operand given = {rows, stride, false};
     if (status == CREDO_OK) {
-        for (size_t i = 0; i < m; i++) memcpy(copy + i * n, rows + i * stride, n * sizeof *rows);
-        cr_multiply(m, m, n, copy, false, copy, true, vectors);
-        status = cr_eigen(m, vectors, values, err);
+        cr_product_run(
+            (cr_product){m, m, n, given, {rows, stride, true}, product, m, .upper = true}, workers);
+        status = cr_eigen(m, product, values, vectors, workers, err);
     }
     if (status == CREDO_OK) {
-        cr_multiply(m, stride, m, vectors, false, rows, false, copy);
+        cr_product_run(
+            (cr_product){m, stride, m, {vectors, m, false}, given, product, .stride = stride},
+            workers);
         for (size_t i = 0; i < m; i++) {
-            memcpy(rows + i * stride, copy + (m - 1 - i) * stride, stride * sizeof *rows);
+            memcpy(rows + i * stride, product + (m - 1 - i) * stride, stride * sizeof *rows);
             *settled += i == 0 || values[m - 1 - i] >= 1e-4 * values[m - 1];
         }
     }
@@ -72,14 +75,16 @@ static credo_status settle_longest(size_t m, size_t n, size_t stride, double *ro
     return status;
 }
 
-credo_status cr_orthogonalise(size_t m, size_t n, size_t stride, double *rows, credo_error *err) {
+credo_status cr_orthogonalise(size_t m, size_t n, size_t stride, double *rows, int workers,
+                              credo_error *err) {
     if (m <= MOST_JACOBI_ROWS) {
         for (int i = 0; i < MOST_SWEEPS && sweep(m, n, stride, rows, m, 0);) i++;
         return CREDO_OK;
     }
     /* The shorter rows keep a rounding of the longer, which Jacobi steps remove. */
     for (size_t settled = 0; settled < m;) {
-        CR_TRY(settle_longest(m - settled, n, stride, rows + settled * stride, &settled, err));
+        CR_TRY(settle_longest(m - settled, n, stride, rows + settled * stride, workers, &settled,
+                              err));
         sweep(m, n, stride, rows, settled, settled);
     }
     return CREDO_OK;

@@ -5,7 +5,7 @@
 #include <float.h>
 #include <stdlib.h>
 
-/* Either side of the number of columns at which LAPACK takes over. */
+/* Either side of the number of columns at which the quick route takes over. */
 static const size_t WIDTHS[] = {12, 40, 140};
 
 static cr_least_squares fit_of(size_t n, size_t p, const double *rows, bool intercept,

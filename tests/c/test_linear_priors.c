@@ -229,7 +229,7 @@ TEST(small_singular_values_keep_their_digits) {
                 rows[i * n + j] = scale * (i == j ? 2 : i < j ? rows[i * n + j] / 2 : 0);
             log_determinant += log(2 * scale);
         }
-        CHECK_OK(cr_orthogonalise(n, n, n, rows, err));
+        CHECK_OK(cr_orthogonalise(n, n, n, rows, 1, err));
         for (double *a = rows; a < rows + n * n; a += n) {
             log_determinant -= log(cr_dot(n, a, a)) / 2;
             for (double *b = rows; b < a; b += n)

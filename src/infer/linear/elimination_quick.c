@@ -57,7 +57,7 @@ static void invert(const cr_elimination *e, double *is_kept) {
         if (row[i] == 0) row[i] = 1;
         out->log_determinant += 2 * log(row[i]);
     }
-    cr_invert_triangle(p, root);
+    cr_invert_triangle_on(p, root, e->moments->workers);
     for (size_t i = 0; i < p; i++) root[i * p + i] *= is_kept[i];
 }
 
@@ -153,25 +153,19 @@ static void fit_response(const cr_elimination *e, const workspace *w) {
     out->intercept_scale2 += cr_dot(p, w->half, w->half);
 }
 
-static credo_status attempt(const cr_elimination *e, const workspace *w, bool *solved,
-                            credo_error *err) {
+static bool attempt(const cr_elimination *e, const workspace *w) {
     size_t p = e->moments->p;
     for (size_t j = 0; j < p; j++) {
         double rounding = 1e-13 * e->size[j];
         w->floors[j] = SMALLEST_PIVOT * e->spread[j] * e->spread[j] + rounding * rounding;
     }
-    bool have_root = false;
-    if (!e->factor) CR_TRY(cr_root_by_levels(e, w->floors, &have_root, err));
-    if (!have_root) {
-        load_scatter(e, e->out->curve.root);
-        cr_cholesky_skipping(p, e->out->curve.root, w->floors);
-    }
-    if (!choose_columns(e)) return CREDO_OK;
-    if (!have_root) invert(e, w->floors);
-    if (!root_is_trusted(e)) return CREDO_OK;
+    load_scatter(e, e->out->curve.root);
+    cr_cholesky_skipping_on(p, e->out->curve.root, w->floors, e->moments->workers);
+    if (!choose_columns(e)) return false;
+    invert(e, w->floors);
+    if (!root_is_trusted(e)) return false;
     fit_response(e, w);
-    *solved = prove_aliases(e, w);
-    return CREDO_OK;
+    return prove_aliases(e, w);
 }
 
 credo_status cr_eliminate_quickly(const cr_elimination *e, bool *solved, credo_error *err) {
@@ -179,8 +173,8 @@ credo_status cr_eliminate_quickly(const cr_elimination *e, bool *solved, credo_e
     cr_arena scratch = {0};
     workspace w = {CR_NEW(&scratch, double, p), CR_NEW(&scratch, double, p),
                    CR_NEW(&scratch, cr_dd, p + 1), CR_NEW(&scratch, cr_dd, p + 1)};
-    *solved = false;
-    credo_status status = scratch.failed ? cr_no_memory(err) : attempt(e, &w, solved, err);
+    *solved = !scratch.failed && attempt(e, &w);
+    credo_status status = scratch.failed ? cr_no_memory(err) : CREDO_OK;
     cr_arena_free(&scratch);
     return status;
 }

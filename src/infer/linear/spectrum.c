@@ -16,7 +16,9 @@ typedef struct {
     cr_least_squares fit;
     size_t flat_rank;
     double *factor;
-    double *rows; /* informed x (shrunk + 1): the directions, each followed by its projection. */
+    /* informed x (shrunk + 1): the directions, each followed by its projection. They overwrite the
+     * factor's rows after the flat ones. */
+    double *rows;
     cr_arena scratch;
 } work;
 
@@ -59,14 +61,15 @@ static credo_status diagonalise(work *w, cr_spectrum *out, credo_error *err) {
     for (size_t r = 0; r < out->informed; r++) {
         const double *from = w->factor + (w->flat_rank + r) * (w->n + 1) + w->flat;
         double *row = w->rows + r * (k + 1);
-        row[k] = from[k];
+        double projection = from[k];
         for (size_t c = 0; c < k; c++) {
             const cr_belief *belief = &w->beliefs[w->order[w->flat + c]];
+            projection -= from[c] * belief->mean;
             row[c] = from[c] * belief->sd;
-            row[k] -= from[c] * belief->mean;
         }
+        row[k] = projection;
     }
-    CR_TRY(cr_orthogonalise(out->informed, k, k + 1, w->rows, err));
+    CR_TRY(cr_orthogonalise(out->informed, k, k + 1, w->rows, w->moments->workers, err));
     for (size_t r = 0; r < out->informed; r++) {
         double *row = w->rows + r * (k + 1);
         out->precision[r] = cr_dot(k, row, row);
@@ -103,20 +106,21 @@ static void place(const work *w, const double *on_flat, const double *values, do
 static credo_status span(work *w, cr_spectrum *out, credo_error *err) {
     size_t k = out->shrunk, width = out->p + 2;
     double *on_flat = CR_NEW(&w->scratch, double, w->flat *(k + 1));
-    double *basis = CR_NEW(&w->scratch, double, k *k), *values = CR_NEW(&w->scratch, double, k);
+    double *values = CR_NEW(&w->scratch, double, k);
     if (w->scratch.failed) return cr_no_memory(err);
     regress_on_flat(w, on_flat);
     for (size_t i = 0; i < w->flat; i++) out->origin[w->order[i]] = on_flat[i * (k + 1) + k];
     for (size_t c = 0; c < k; c++) values[c] = w->beliefs[w->order[w->flat + c]].mean;
     place(w, on_flat, values, out->origin);
 
-    for (size_t r = 0; r < out->informed; r++)
-        memcpy(basis + r * k, w->rows + r * (k + 1), k * sizeof *basis);
-    CR_TRY(cr_complete_basis(out->informed, k, basis, err));
     double *direction = out->directions;
+    for (size_t r = 0; r < out->informed; r++)
+        memcpy(direction + r * width, w->rows + r * (k + 1), k * sizeof *direction);
+    CR_TRY(cr_complete_basis(out->informed, k, width, direction, w->moments->workers, err));
     for (size_t r = 0; r < k; r++, direction += width) {
-        const double *unit = r < out->informed ? w->rows + r * (k + 1) : basis + r * k;
-        for (size_t c = 0; c < k; c++) values[c] = unit[c] * w->beliefs[w->order[w->flat + c]].sd;
+        for (size_t c = 0; c < k; c++)
+            values[c] = direction[c] * w->beliefs[w->order[w->flat + c]].sd;
+        memset(direction, 0, k * sizeof *direction);
         place(w, on_flat, values, direction);
     }
     for (size_t j = 0; j < w->flat; j++) {
@@ -194,8 +198,7 @@ static credo_status solve(work *w, bool intercept, bool vectors, cr_arena *arena
                          .flat_intercept = flat_intercept,
                          .residual = w->fit.residual};
     CR_TRY(allocate(w->moments, vectors, arena, out, err));
-    w->rows = CR_NEW(&w->scratch, double, out->informed *(out->shrunk + 1));
-    if (!w->rows) return cr_no_memory(err);
+    w->rows = w->factor + w->flat_rank * (w->n + 1);
     CR_TRY(diagonalise(w, out, err));
     if (!vectors) return CREDO_OK;
     CR_TRY(span(w, out, err));

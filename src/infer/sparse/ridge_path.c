@@ -30,7 +30,7 @@ static void evaluate(const directions *d, double penalty, cr_path_point *point) 
 static credo_status follow(const directions *d, const double *only, const credo_run *run,
                            cr_arena *arena, cr_path_point **link, credo_error *err) {
     size_t p = d->standard->p, rank = d->standard->rank, grid = only || !rank ? 0 : GRID_POINTS;
-    CR_TRY(cr_orthogonalise(rank, p, p + 1, d->rows, err));
+    CR_TRY(cr_orthogonalise(rank, p, p + 1, d->rows, cr_workers(run), err));
     double high = 0, low = INFINITY, end = only ? *only : 0;
     for (size_t i = 0; i < rank; i++) {
         const double *row = d->rows + i * (p + 1);
