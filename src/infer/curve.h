@@ -5,18 +5,55 @@
 #define CR_INFER_CURVE_H
 
 #include "design/layout.h"
+#include "math/random.h"
+
+/* The root's row for a column in a block (see summary/pattern.h) has `count` more entries, kept at
+ * root[at]. They lie in further columns, of which there are p, from `first` to its block's end. */
+typedef struct {
+    size_t at, first, count;
+} cr_band;
+
+typedef struct {
+    size_t width, size; /* Of the root's dense part, at most p + 2; all the numbers in the root. */
+    cr_band *rows;
+} cr_bands;
 
 typedef struct {
     size_t p;
     double level, level_scale2;
-    double *centre;  /* p. */
-    double *slopes;  /* p. */
-    double *root;    /* p x p, row-major; root root' is the slopes' scale matrix. */
-    bool triangular; /* root[i][j] is zero for j < i, which halves the work. */
+    double *centre; /* p. */
+    double *slopes; /* p. */
+    /* root root' is the slopes' scale matrix. It has p dense rows, and after them any bands. */
+    double *root;
+    const cr_bands *bands; /* NULL for a square root with none. */
+    bool triangular;       /* A square root[i][j] is zero for j < i, which halves the work. */
 } cr_curve;
 
-/* The squared scale of f(0) for coefficient 0, else of that slope, from 1. `scratch` holds p. */
-double cr_curve_coefficient_scale2(const cr_curve *curve, size_t coefficient, double *scratch);
+static inline size_t cr_curve_width(const cr_curve *curve) {
+    return curve->bands ? curve->bands->width : curve->p;
+}
+
+static inline cr_band cr_curve_band(const cr_curve *curve, size_t j) {
+    return curve->bands ? curve->bands->rows[j] : (cr_band){0};
+}
+
+/* What the bands add to the scale matrix at (i, j). */
+double cr_curve_band_product(const cr_curve *curve, size_t i, size_t j);
+
+/* Adds a multiple of row j's band to `sum`, which holds p. */
+void cr_curve_add_band(const cr_curve *curve, size_t j, double factor, double *sum);
+
+/* Squared scales. `scratch` holds p, or the width if that is more, here and below. */
+double cr_curve_slope_scale2(const cr_curve *curve, size_t j);
+double cr_curve_intercept_scale2(const cr_curve *curve, double *scratch);
+
+/* Adds to `slopes` the root times independent normals of sd `scale`. */
+void cr_curve_add_noise(const cr_curve *curve, double scale, cr_random *random, double *scratch,
+                        double *slopes);
+
+/* The curve with its slopes and its root multiplied by those numbers. It shares the rest. */
+credo_status cr_curve_scale(const cr_curve *curve, double slopes, double root, cr_arena *arena,
+                            cr_curve *out, credo_error *err);
 
 /* A curve arranged for speed on one layout's rows. Immutable; it lives in `arena`. With
  * `scales` false it gives means alone, and is quicker to make. */

@@ -60,7 +60,6 @@ CR_INLINE cr_dd dot(size_t n, const cr_dd *a, const cr_dd *b) {
     return cr_two_sum(total.hi, total.lo);
 }
 
-/* y += factor * x. */
 CR_INLINE void add_multiple(size_t n, cr_dd factor, const cr_dd *x, cr_dd *y) {
     if (factor.hi == 0) return;
     wide each = {cr_splat(factor.hi), cr_splat(factor.lo)};
@@ -88,4 +87,5 @@ static void symmetric_product(size_t n, const cr_dd *lower, const cr_dd *x, cr_d
     }
 }
 
-const cr_precise_kernels CR_KERNELS(cr_precise) = {dot, forward, backward, symmetric_product};
+const cr_precise_kernels CR_KERNELS(cr_precise) = {dot, add_multiple, forward, backward,
+                                                   symmetric_product};

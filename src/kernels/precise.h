@@ -9,6 +9,8 @@
 
 typedef struct {
     cr_dd (*dot)(size_t n, const cr_dd *a, const cr_dd *b);
+    /* y += factor * x. */
+    void (*add_multiple)(size_t n, cr_dd factor, const cr_dd *x, cr_dd *y);
     /* x <- L^-1 x and x <- L'^-1 x, for lower triangular L whose diagonal is taken as 1. */
     void (*forward)(size_t n, const cr_dd *lower, cr_dd *x);
     void (*backward)(size_t n, const cr_dd *lower, cr_dd *x);

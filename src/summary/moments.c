@@ -51,6 +51,7 @@ static credo_status refuse_column(const cr_layout *layout, size_t i, bool small,
     return cr_fail(err, CREDO_EDATA, "'%.200s' %s %s", layout->names[i], fault, rest);
 }
 
+/* Its arrays are by place. Without a pattern, a column's place is its number. */
 typedef struct {
     const cr_layout *layout;
     source *sources;
@@ -59,44 +60,70 @@ typedef struct {
     cr_dd weight, scale;
 } centring;
 
-/* Row i of the scatter. A constant column loses its record, so later rows see it as zero too. */
-static credo_status centre_row(const cr_summary *summary, const centring *job, size_t i,
+static cr_sums sums_from(cr_sums sums, size_t i) { return (cr_sums){sums.hi + i, sums.lo + i}; }
+
+/* Puts the scatter of place a with the places from `first` up to `end` into the row, from `at`. */
+static size_t centre_span(const cr_summary *summary, const centring *job, size_t a, cr_dd mean,
+                          size_t first, size_t end, size_t at) {
+    cr_sums row = sums_from(job->row, at);
+    for (size_t b = first; b < end; b++)
+        cr_sums_set(row, b - first, sum_of_products(summary, &job->sources[a], &job->sources[b]));
+    summary->kernels->add_multiple(end - first, row, cr_dd_negate(mean),
+                                   sums_from(job->sums, first));
+    return at + end - first;
+}
+
+/* The scatter's row for place a, which has column i. A constant column loses its record, so later
+ * rows see it as zero too. */
+static credo_status centre_row(const cr_summary *summary, const centring *job, size_t a, size_t i,
                                cr_moments *out, credo_error *err) {
-    source *own = &job->sources[i];
+    source *own = &job->sources[a];
     cr_dd sum = sum_of_products(summary, own, &CONSTANT), mean = cr_dd_div(sum, job->weight);
     out->mean[i] = cr_dd_add(out->mean[i], mean);
     double square = sum_of_products(summary, own, own).hi;
     if (square > 0 && square < CR_LEAST_SQUARE) return refuse_column(job->layout, i, true, err);
 
-    cr_sums_set(job->sums, i, sum);
+    cr_sums_set(job->sums, a, sum);
+    const cr_pattern *pattern = out->pattern;
+    bool in_block = pattern && a >= pattern->border;
+    size_t n = centre_span(summary, job, a, mean, 0, in_block ? pattern->border : a + 1, 0);
+    if (in_block) n = centre_span(summary, job, a, mean, pattern->places[a].first, a + 1, n);
     cr_sums row = job->row;
-    for (size_t j = 0; j <= i; j++)
-        cr_sums_set(row, j, sum_of_products(summary, own, &job->sources[j]));
-    summary->kernels->add_multiple(i + 1, row, cr_dd_negate(mean), job->sums);
-    if (square <= 0 || row.hi[i] <= ROUNDING * square) {
+    if (square <= 0 || row.hi[n - 1] <= ROUNDING * square) {
         own->record = NULL;
-        cr_sums_set(job->sums, i, cr_dd_of(0));
+        cr_sums_set(job->sums, a, cr_dd_of(0));
         return CREDO_OK;
     }
     if (job->scale.hi != 1 || job->scale.lo != 0) {
-        memset(job->scaled.hi, 0, (i + 1) * sizeof(double));
-        memset(job->scaled.lo, 0, (i + 1) * sizeof(double));
-        summary->kernels->add_multiple(i + 1, job->scaled, job->scale, row);
+        memset(job->scaled.hi, 0, n * sizeof(double));
+        memset(job->scaled.lo, 0, n * sizeof(double));
+        summary->kernels->add_multiple(n, job->scaled, job->scale, row);
         row = job->scaled;
     }
-    bool small = row.hi[i] < CR_LEAST_SQUARE * fmin(out->rows, 1);
-    if (small || !(row.hi[i] <= CR_MOST_SQUARE)) return refuse_column(job->layout, i, small, err);
-    for (size_t j = 0; j <= i; j++) out->scatter[cr_triangle(i) + j] = cr_sums_get(row, j);
+    bool small = row.hi[n - 1] < CR_LEAST_SQUARE * fmin(out->rows, 1);
+    if (small || !(row.hi[n - 1] <= CR_MOST_SQUARE))
+        return refuse_column(job->layout, i, small, err);
+    cr_dd *to = out->scatter + (pattern ? pattern->places[a].row : cr_triangle(a));
+    for (size_t b = 0; b < n; b++) to[b] = cr_sums_get(row, b);
     return CREDO_OK;
 }
 
-credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_layout *layout,
-                                bool response, cr_arena *arena, cr_moments *out, credo_error *err) {
+static credo_status allocate(cr_moments *moments, cr_arena *arena, credo_error *err) {
+    size_t n = moments->p + 1, size = moments->pattern ? moments->pattern->size : cr_triangle(n);
+    moments->mean = CR_NEW(arena, cr_dd, n + size);
+    if (!moments->mean) return cr_no_memory(err);
+    moments->scatter = moments->mean + n;
+    return CREDO_OK;
+}
+
+static credo_status centre(const cr_summary *summary, int32_t part, const cr_layout *layout,
+                           bool response, const cr_pattern *pattern, cr_arena *arena,
+                           cr_moments *out, credo_error *err) {
     size_t p = layout->p, n = p + 1;
-    cr_dd *results = CR_NEW(arena, cr_dd, n + cr_triangle(n));
+    *out = (cr_moments){.p = p, .mean_weight = 1, .pattern = pattern};
+    CR_TRY(allocate(out, arena, err));
     double *spare = cr_arena_alloc(arena, n, 6 * sizeof(double) + sizeof(source));
-    if (!results || !spare) return cr_no_memory(err);
-    *out = (cr_moments){.p = p, .mean_weight = 1, .mean = results, .scatter = results + n};
+    if (!spare) return cr_no_memory(err);
     cr_record *record = find_source(summary, part, CONSTANT.column).record;
     if (!record || record->data[0] == 0 || cr_totals(record)->rows.hi == 0) return CREDO_OK;
     if (record->data[0] < CR_LEAST_SQUARE)
@@ -110,17 +137,46 @@ credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const c
                     .row = {spare + 2 * n, spare + 3 * n},
                     .scaled = {spare + 4 * n, spare + 5 * n},
                     .weight = cr_sums_get(cr_record_sums(record), 0)};
-    job.scale = cr_dd_div(totals->rows, job.weight);
     out->rows = totals->rows.hi;
+    /* To the rounded rows, with which products about zero are recovered. */
+    job.scale = cr_dd_div(cr_dd_of(out->rows), job.weight);
     out->mean_weight = cr_dd_div(job.weight, totals->rows).hi;
     out->log_weights = totals->log_weights.hi - out->rows * log(out->mean_weight);
     cr_column last = {0, (uint32_t)summary->shape.widths[0], response ? 0 : CR_GAP};
-    for (size_t i = 0; i < n; i++) {
+    for (size_t a = 0; a < n; a++) {
+        size_t i = pattern ? pattern->places[a].column : a;
         cr_column column = i < p ? layout->columns[i] : last;
-        job.sources[i] = find_source(summary, part, column);
-        if (job.sources[i].record == record && column.value > 0)
+        job.sources[a] = find_source(summary, part, column);
+        if (job.sources[a].record == record && column.value > 0)
             out->mean[i].hi = totals->shift[column.value - 1];
-        CR_TRY(centre_row(summary, &job, i, out, err));
+        CR_TRY(centre_row(summary, &job, a, i, out, err));
     }
+    return CREDO_OK;
+}
+
+credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_layout *layout,
+                                bool response, cr_arena *arena, cr_moments *out, credo_error *err) {
+    return centre(summary, part, layout, response, NULL, arena, out, err);
+}
+
+credo_status cr_summary_compact_moments(const cr_summary *summary, int32_t part,
+                                        const cr_layout *layout, cr_arena *arena, cr_moments *out,
+                                        credo_error *err) {
+    const cr_pattern *pattern;
+    CR_TRY(cr_pattern_find(layout, arena, &pattern, err));
+    return centre(summary, part, layout, true, pattern, arena, out, err);
+}
+
+credo_status cr_moments_copy(const cr_moments *moments, bool full, cr_arena *arena, cr_moments *out,
+                             credo_error *err) {
+    size_t n = moments->p + 1;
+    *out = *moments;
+    if (full) out->pattern = NULL;
+    CR_TRY(allocate(out, arena, err));
+    memcpy(out->mean, moments->mean, n * sizeof(cr_dd));
+    if (out->pattern) memcpy(out->scatter, moments->scatter, out->pattern->size * sizeof(cr_dd));
+    for (size_t i = 0; !out->pattern && i < n; i++)
+        for (size_t j = 0; j <= i; j++)
+            out->scatter[cr_triangle(i) + j] = cr_moment(moments, i, j, true);
     return CREDO_OK;
 }

@@ -3,7 +3,7 @@
 #define CR_SUMMARY_MOMENTS_H
 
 #include "base/double_double.h"
-#include "base/memory.h"
+#include "summary/pattern.h"
 
 /* Precisions are scaled to average 1, so that the total weight is `rows`. */
 typedef struct {
@@ -12,21 +12,39 @@ typedef struct {
     double mean_weight; /* What the precisions averaged before scaling. */
     double log_weights; /* The sum of the logs of the scaled precisions. */
     cr_dd *mean;        /* p + 1. */
-    cr_dd *scatter;     /* Sums of products about the means: the lower triangle, packed by rows.
-                           A constant column's are exactly zero. */
-    int workers;        /* How many threads may solve from them; 0 is as 1. */
+    cr_dd *scatter;     /* Sums of products about the means: the lower triangle, packed by rows,
+                           or as `pattern` says. A constant column's are exactly zero. */
+    const cr_pattern *pattern; /* May be NULL. */
+    int workers;               /* How many threads may solve from them; 0 is as 1. */
 } cr_moments;
 
 static inline size_t cr_packed(size_t i, size_t j) {
     return i >= j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
 }
 
+/* Where an entry of the scatter is kept; NULL between the blocks of a pattern. */
+static inline cr_dd *cr_scatter_at(const cr_moments *moments, size_t i, size_t j) {
+    const cr_pattern *pattern = moments->pattern;
+    if (!pattern) return &moments->scatter[cr_packed(i, j)];
+    size_t a = pattern->place_of[i], b = pattern->place_of[j], low = a < b ? a : b;
+    const cr_place_in_pattern *high = &pattern->places[a + b - low];
+    if (low < pattern->border) return &moments->scatter[high->row + low];
+    if (low < high->first) return NULL;
+    return &moments->scatter[high->row + pattern->border + low - high->first];
+}
+
 /* The sum of products about the means if `centred`, else about zero. */
 static inline cr_dd cr_moment(const cr_moments *moments, size_t i, size_t j, bool centred) {
-    cr_dd scatter = moments->scatter[cr_packed(i, j)];
-    if (centred) return scatter;
+    const cr_dd *scatter = cr_scatter_at(moments, i, j);
+    if (centred && scatter) return *scatter;
+    if (!centred && !scatter) return cr_dd_of(0);
     cr_dd product = cr_dd_mul(moments->mean[i], moments->mean[j]);
-    return cr_dd_add(scatter, cr_dd_mul(cr_dd_of(moments->rows), product));
+    cr_dd of_means = cr_dd_mul(cr_dd_of(moments->rows), product);
+    return scatter ? cr_dd_add(*scatter, of_means) : cr_dd_negate(of_means);
 }
+
+/* A copy that may be changed. If `full`, it has no pattern. */
+credo_status cr_moments_copy(const cr_moments *moments, bool full, cr_arena *arena, cr_moments *out,
+                             credo_error *err);
 
 #endif

@@ -35,6 +35,11 @@ double cr_summary_rows(const cr_summary *summary, int32_t part); /* Or of CR_ANY
 credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_layout *layout,
                                 bool response, cr_arena *arena, cr_moments *out, credo_error *err);
 
+/* Likewise with a response, and with a pattern if the layout has one. */
+credo_status cr_summary_compact_moments(const cr_summary *summary, int32_t part,
+                                        const cr_layout *layout, cr_arena *arena, cr_moments *out,
+                                        credo_error *err);
+
 /* As an array of doubles, the same for equal summaries. Unpacking trusts nothing: parts must be
  * below `n_parts`, and each segment's cells below its `n_cells`. */
 void cr_summary_pack(const cr_summary *summary, cr_buffer *out);

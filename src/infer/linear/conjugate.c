@@ -3,7 +3,8 @@
 #include "infer/linear/student.h"
 
 static void add_to(cr_moments *m, size_t i, size_t j, cr_dd value) {
-    m->scatter[cr_packed(i, j)] = cr_dd_add(m->scatter[cr_packed(i, j)], value);
+    cr_dd *entry = cr_scatter_at(m, i, j);
+    *entry = cr_dd_add(*entry, value);
 }
 
 /* The intercept's prior is a row whose columns are zero and whose response is the prior mean. */
@@ -25,10 +26,8 @@ static credo_status penalised_fit(const cr_moments *moments, const cr_conjugate 
                                   cr_arena *arena, cr_least_squares *fit, credo_error *err) {
     size_t p = moments->p;
     cr_arena scratch = {0};
-    cr_moments m = *moments;
-    m.mean = cr_arena_copy(&scratch, m.mean, p + 1, sizeof(cr_dd));
-    m.scatter = cr_arena_copy(&scratch, m.scatter, cr_packed(p + 1, 0), sizeof(cr_dd));
-    credo_status status = scratch.failed ? cr_no_memory(err) : CREDO_OK;
+    cr_moments m;
+    credo_status status = cr_moments_copy(moments, prior->shrink_intercept, &scratch, &m, err);
     if (status == CREDO_OK) {
         if (prior->shrink_intercept) add_intercept_row(&m, prior);
         cr_dd pull = cr_two_product(prior->penalty, prior->mean);

@@ -1,4 +1,4 @@
-/* What the two routes to the least-squares fit share. Each regresses every column, and then the
+/* What the routes to the least-squares fit share. Each regresses every column, and then the
  * response, on the earlier columns that it kept. */
 #ifndef CR_INFER_LINEAR_ELIMINATION_H
 #define CR_INFER_LINEAR_ELIMINATION_H
@@ -24,11 +24,35 @@ typedef struct {
     double residual; /* The sum of squares. */
 } cr_projection;
 
+/* The norm of the residual that rounding alone could leave. */
+double cr_alias_error(const cr_elimination *elimination, const cr_projection *column);
+
 /* Whether the column is a combination of the others as far as doubles can tell. If so, its slopes
  * are left in its column of the root, for cr_least_squares_solve() to collect. */
 bool cr_settle_alias(const cr_elimination *elimination, const cr_projection *column);
 void cr_settle_response(const cr_elimination *elimination, const cr_projection *response,
                         double explained);
+
+/* Makes room for the aliases, and lists the columns that are not kept. */
+credo_status cr_list_aliases(const cr_elimination *elimination, cr_arena *arena, credo_error *err);
+
+/* From its combination, how far a new row may stray from alias k. */
+void cr_set_alias_tolerance(const cr_elimination *elimination, size_t k);
+
+/* The products of the columns kept so far, as L D L' in double-double. */
+typedef struct {
+    const cr_precise_kernels *kernels;
+    cr_dd *lower;    /* L, packed. */
+    cr_dd *inverses; /* Of D. */
+    cr_dd *slopes;
+} cr_ldl;
+
+/* With room to regress on `most_rank` columns, unless the arena fails. */
+cr_ldl cr_ldl_create(const cr_precise_kernels *kernels, size_t most_rank, cr_arena *arena);
+
+/* Turns `slopes` from a column's products with the first `rank` into its slopes on them, and gives
+ * the squares explained. It leaves row `rank` of L, so setting inverses[rank] keeps the column. */
+cr_dd cr_ldl_regress(const cr_ldl *ldl, size_t rank);
 
 /* A route that gives up leaves `*solved` false and the result half written. */
 
@@ -40,9 +64,8 @@ credo_status cr_eliminate_precisely(const cr_elimination *elimination, size_t mo
 credo_status cr_eliminate_quickly(const cr_elimination *elimination, bool *solved,
                                   credo_error *err);
 
-/* A short cut for that route: the root and the determinant, if most columns are one factor's and no
- * pivot's square is down to its floor. Otherwise both are left at zero. */
-credo_status cr_root_by_levels(const cr_elimination *elimination, const double *floors, bool *found,
-                               credo_error *err);
+/* For moments with a pattern. It makes the root, with bands, and the aliases. */
+credo_status cr_eliminate_by_levels(const cr_elimination *elimination, cr_arena *arena,
+                                    credo_error *err);
 
 #endif

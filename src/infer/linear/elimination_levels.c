@@ -1,143 +1,232 @@
-/* The root in O(p^2) steps when most columns are the levels of one factor. No row is in two of
- * them, so once the intercept and the earlier columns are eliminated their scatter is D - U U',
- * with D diagonal and U thin. */
-#include "infer/linear/elimination.h"
+/* Least squares in time linear in a factor's levels. The pattern's blocks are eliminated first,
+ * each alone and about zero. What they leave of the border, and of a column of ones that stands
+ * for the intercept, is a small dense problem. All of it is in double-double. */
+#include "infer/linear/elimination_levels.h"
 
 #include "base/error.h"
 #include "math/matrix.h"
 
-#include <float.h>
 #include <string.h>
 
-enum { LEAST_MAJORITY = 8, BLOCK_ROWS = 32 }; /* At most one column in 8 may be of another kind. */
+enum { TILE = 16 }; /* So many columns of blocks share a pass over the border's triangle. */
 
-/* A pivot is a difference from the column's squares about zero, and must keep this share of them.
- */
-static const double LEAST_SHARE = 1e-6;
-
-typedef struct {
-    const cr_elimination *e;
-    const double *floors;
-    size_t p, first, end; /* The levels are the columns from `first` up to `end`. */
-    size_t thin;          /* The columns of U: the earlier ones, then the intercept. */
-    double *root;
-    cr_arena scratch;
-} work;
-
-static double scatter(const work *w, size_t i, size_t j) {
-    return cr_moment(w->e->moments, i, j, w->e->intercept).hi;
-}
-
-/* As far as doubles can tell, the sum of products about zero is zero. */
-static bool disjoint(const cr_moments *moments, size_t i, size_t j) {
-    double of_means = moments->rows * moments->mean[i].hi * moments->mean[j].hi;
-    return fabs(moments->scatter[cr_packed(i, j)].hi + of_means) <=
-           4 * DBL_EPSILON * fabs(of_means);
-}
-
-static void find_levels(work *w) {
-    for (size_t j = 0, start = 0; j < w->p; j++) {
-        size_t i = j;
-        while (i > start && disjoint(w->e->moments, j, i - 1)) i--;
-        start = i;
-        if (j + 1 - start > w->end - w->first) w->first = start, w->end = j + 1;
-    }
-}
-
-static bool accept_pivot(const work *w, size_t j, double square) {
-    if (!(square > w->floors[j])) return false;
-    w->e->out->log_determinant += log(square);
-    return true;
-}
-
-/* Extends the root, which is zero from column `first` on, by `count` columns of any kind. */
-static bool extend(work *w, size_t first, size_t count) {
-    if (!count) return true;
-    size_t p = w->p;
-    double *across = CR_NEW(&w->scratch, double, first *count);
-    double *half = CR_NEW(&w->scratch, double, p *count);
-    double *corner = CR_NEW(&w->scratch, double, count *count);
-    if (w->scratch.failed) return false;
-    for (size_t i = 0; i < first; i++)
-        for (size_t j = 0; j < count; j++) across[i * count + j] = -scatter(w, first + j, i);
-    if (first) {
-        cr_multiply(p, count, first, w->root, true, across, false, half);
-        cr_multiply(count, count, first, half, true, half, false, corner);
-    }
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < count; j++)
-            corner[i * count + j] = scatter(w, first + i, first + j) - corner[i * count + j];
-    if (cr_cholesky(count, corner) < count) return false;
-    for (size_t j = 0; j < count; j++)
-        if (!accept_pivot(w, first + j, pow(corner[j * count + j], 2))) return false;
-    cr_invert_triangle(count, corner);
-    if (first) {
-        cr_multiply(first, count, p, w->root, false, half, false, across);
-        cr_multiply(first, count, count, across, false, corner, false, half);
-    }
-    memcpy(half + first * count, corner, count * count * sizeof *half);
-    for (size_t i = 0; i < first + count; i++)
-        memcpy(w->root + i * p + first, half + i * count, count * sizeof *half);
-    return true;
-}
-
-/* Above its diagonal, column j of the root is left * right[j], where right[j] is M u[j] over the
- * pivot and M the inverse of I - U' D^-1 U for the levels before j. */
-static bool factor_levels(work *w, double *left, double *right) {
-    const cr_moments *moments = w->e->moments;
-    size_t p = w->p, first = w->first, thin = w->thin;
-    double *inverse = CR_NEW(&w->scratch, double, thin *thin);
-    if (!inverse) return false;
-    for (size_t i = 0; i < thin; i++) inverse[i * thin + i] = 1;
-    for (size_t i = 0; i < first; i++)
-        for (size_t k = i; k < first; k++) left[i * thin + k] = -w->root[i * p + k];
-    for (size_t j = first; j < w->end; j++) {
-        double *u = left + j * thin, *b = right + j * thin;
-        for (size_t i = 0; i < first; i++)
-            cr_add_multiple(first, scatter(w, j, i), w->root + i * p, u);
-        if (w->e->intercept) u[first] = sqrt(moments->rows) * moments->mean[j].hi;
-        for (size_t i = 0; i < thin; i++) b[i] = cr_dot(thin, inverse + i * thin, u);
-        double diagonal = cr_moment(moments, j, j, false).hi,
-               square = diagonal - cr_dot(thin, u, b);
-        if (!accept_pivot(w, j, square) || square < LEAST_SHARE * diagonal) return false;
-        double shrink = w->root[j * p + j] = 1 / sqrt(square);
-        for (size_t i = 0; i < thin; i++) b[i] *= shrink, u[i] /= diagonal;
-        for (size_t i = 0; i < thin; i++) cr_add_multiple(thin, b[i], b, inverse + i * thin);
-    }
-    return true;
-}
-
-static bool extend_by_levels(work *w) {
-    size_t thin = w->thin, end = w->end;
-    double *left = CR_NEW(&w->scratch, double, end *thin);
-    double *right = CR_NEW(&w->scratch, double, end *thin);
-    double *block = CR_NEW(&w->scratch, double, end *BLOCK_ROWS);
-    if (w->scratch.failed || !factor_levels(w, left, right)) return false;
-    for (size_t top = 0; top < end; top += BLOCK_ROWS) {
-        size_t rows = end - top < BLOCK_ROWS ? end - top : BLOCK_ROWS, width = end - top;
-        cr_multiply(rows, width, thin, left + top * thin, false, right + top * thin, true, block);
-        for (size_t i = top; i < top + rows; i++) {
-            size_t from = i < w->first ? w->first : i + 1;
-            memcpy(w->root + i * w->p + from, block + (i - top) * width + from - top,
-                   (end - from) * sizeof *block);
+/* Regresses each of n columns on the earlier ones that it keeps, and turns its row of `triangle`
+ * from products into the weights that give its residual. The square of an alias is left as 0. */
+static void regress_in_turn(const cr_levels_work *w, double *spread, size_t n,
+                            const size_t *columns, cr_dd *triangle, cr_dd *squares) {
+    cr_elimination judge = *w->e;
+    judge.spread = spread;
+    judge.size = w->size;
+    judge.kept = w->kept;
+    cr_ldl ldl = w->ldl;
+    size_t rank = 0, *places = w->kept + n;
+    for (size_t t = 0; t < n; t++) {
+        cr_dd *row = triangle + cr_packed(t, 0), *x = ldl.slopes;
+        size_t j = columns[t], count = spread[j] > 0 ? rank : 0;
+        for (size_t k = 0; k < count; k++) x[k] = row[places[k]];
+        squares[t] = cr_dd_sub(row[t], cr_ldl_regress(&ldl, count));
+        memset(row, 0, t * sizeof *row);
+        row[t] = cr_dd_of(1);
+        for (size_t k = 0; k < count; k++) row[places[k]] = cr_dd_negate(x[k]);
+        if (j == w->p) return;
+        w->errors[j] = cr_alias_error(&judge, &(cr_projection){j, count, x, squares[t].hi});
+        if (squares[t].hi <= w->errors[j] * w->errors[j]) {
+            squares[t] = cr_dd_of(0);
+            continue;
         }
+        ldl.inverses[rank] = cr_dd_div(cr_dd_of(1), squares[t]);
+        places[rank] = t;
+        w->kept[rank++] = j;
     }
-    return true;
 }
 
-credo_status cr_root_by_levels(const cr_elimination *e, const double *floors, bool *found,
-                               credo_error *err) {
-    work w = {.e = e, .floors = floors, .p = e->moments->p, .root = e->out->curve.root};
-    find_levels(&w);
-    *found = false;
-    if (LEAST_MAJORITY * (w.p - (w.end - w.first)) > w.p) return CREDO_OK;
-    w.thin = w.first + 1;
-    *found = extend(&w, 0, w.first) && extend_by_levels(&w) && extend(&w, w.end, w.p - w.end);
-    if (!*found) {
-        memset(w.root, 0, w.p * w.p * sizeof *w.root);
-        e->out->log_determinant = 0;
+static void eliminate_block(const cr_levels_work *w, const cr_block_fit *block) {
+    for (size_t t = 0; t < block->n; t++)
+        for (size_t i = 0; i <= t; i++)
+            block->weights[cr_packed(t, i)] =
+                cr_moment(w->e->moments, block->columns[t], block->columns[i], false);
+    regress_in_turn(w, w->e->spread, block->n, block->columns, block->weights, block->squares);
+}
+
+static credo_status make_room(cr_levels_work *w, size_t n, credo_error *err) {
+    w->kept = CR_NEW(w->scratch, size_t, 2 * n);
+    w->ldl = cr_ldl_create(w->e->kernels, n, w->scratch);
+    return w->scratch->failed ? cr_no_memory(err) : CREDO_OK;
+}
+
+static credo_status eliminate_blocks(cr_levels_work *w, credo_error *err) {
+    const cr_pattern *pattern = w->e->moments->pattern;
+    size_t p = w->p, n = p + 1 - pattern->border, n_weights = 0;
+    const cr_place_in_pattern *places = pattern->places + pattern->border;
+    for (size_t a = 0; a < n; a++) n_weights += pattern->border + a + 1 - places[a].first;
+    size_t *columns = CR_NEW(w->scratch, size_t, n);
+    cr_dd *weights = CR_NEW(w->scratch, cr_dd, n_weights), *squares = CR_NEW(w->scratch, cr_dd, n);
+    w->blocks = CR_NEW(w->scratch, cr_block_fit, n);
+    CR_TRY(make_room(w, CR_WIDEST_BLOCK, err));
+    for (size_t a = 0; a < n; a++) columns[a] = places[a].column;
+    for (size_t a = 0; a < n; a = places[a].end - pattern->border) {
+        cr_block_fit *block = &w->blocks[w->n_blocks++];
+        *block = (cr_block_fit){places[a].end - places[a].first, columns + a, weights, squares + a};
+        eliminate_block(w, block);
+        weights += cr_packed(block->n, 0);
+        for (size_t t = 0; t < block->n; t++) w->in_block[block->columns[t]] = true;
     }
-    credo_status status = w.scratch.failed ? cr_no_memory(err) : CREDO_OK;
-    cr_arena_free(&w.scratch);
+    return CREDO_OK;
+}
+
+static credo_status gather_border(cr_levels_work *w, credo_error *err) {
+    const cr_moments *moments = w->e->moments;
+    bool intercept = w->e->intercept;
+    size_t p = w->p, n = intercept;
+    for (size_t j = 0; j <= p; j++) n += !w->in_block[j];
+    size_t *columns = CR_NEW(w->scratch, size_t, n);
+    w->border = (cr_block_fit){n, columns, CR_NEW(w->scratch, cr_dd, cr_packed(n, 0)),
+                               CR_NEW(w->scratch, cr_dd, n)};
+    w->on_blocks = CR_NEW(w->scratch, cr_dd, (p + 1) * n);
+    w->tile = CR_NEW(w->scratch, cr_dd, (TILE + CR_WIDEST_BLOCK + 1) * n);
+    CR_TRY(make_room(w, n, err));
+    if (intercept) {
+        columns[0] = p + 1;
+        w->border.weights[0] = cr_dd_of(moments->rows);
+    }
+    for (size_t j = 0, t = intercept; j <= p; j++) {
+        if (w->in_block[j]) continue;
+        columns[t] = j;
+        w->on_blocks[j * n + t] = cr_dd_of(-1);
+        for (size_t i = intercept; i <= t; i++)
+            w->border.weights[cr_packed(t, i)] = cr_moment(moments, j, columns[i], intercept);
+        t++;
+    }
+    return CREDO_OK;
+}
+
+/* Fills `across` with a row for each of the block's columns: its products with the border. Then
+ * regresses the border on the block. */
+static void regress_border(const cr_levels_work *w, const cr_block_fit *block, cr_dd *across) {
+    const cr_elimination *e = w->e;
+    size_t n = w->border.n;
+    cr_dd *apart = across + block->n * n;
+    for (size_t t = 0; t < block->n; t++) {
+        size_t j = block->columns[t];
+        if (e->intercept)
+            across[t * n] = cr_dd_mul(cr_dd_of(e->moments->rows), e->moments->mean[j]);
+        for (size_t i = e->intercept; i < n; i++)
+            across[t * n + i] = cr_moment(e->moments, j, w->border.columns[i], e->intercept);
+        if (block->squares[t].hi == 0) continue;
+        const cr_dd *weights = block->weights + cr_packed(t, 0);
+        memcpy(apart, across + t * n, n * sizeof *apart);
+        for (size_t i = 0; i < t; i++)
+            e->kernels->add_multiple(n, weights[i], across + i * n, apart);
+        for (size_t i = 0; i <= t; i++)
+            e->kernels->add_multiple(n, cr_dd_div(weights[i], block->squares[t]), apart,
+                                     w->on_blocks + block->columns[i] * n);
+    }
+}
+
+/* Takes from the border's products what the blocks explain. */
+static void sweep(const cr_levels_work *w) {
+    size_t n = w->border.n, count = 0, columns[TILE + CR_WIDEST_BLOCK];
+    for (size_t b = 0; b < w->n_blocks; b++) {
+        const cr_block_fit *block = &w->blocks[b];
+        regress_border(w, block, w->tile + count * n);
+        for (size_t t = 0; t < block->n; t++) columns[count++] = block->columns[t];
+        if (count < TILE && b + 1 < w->n_blocks) continue;
+        for (size_t i = 0; i < n; i++)
+            for (size_t k = 0; k < count; k++)
+                w->e->kernels->add_multiple(i + 1, cr_dd_negate(w->on_blocks[columns[k] * n + i]),
+                                            w->tile + k * n, w->border.weights + cr_packed(i, 0));
+        count = 0;
+    }
+}
+
+/* The terms that cancelled in the sweep count towards a column's rounding, as its own size does. */
+static void eliminate_border(const cr_levels_work *w) {
+    const cr_block_fit *border = &w->border;
+    const double *spread = w->e->spread;
+    size_t n = border->n;
+    double *terms = w->spread;
+    memset(terms, 0, (w->p + 2) * sizeof *terms);
+    for (size_t j = 0; j < w->p; j++)
+        for (size_t i = 0; w->in_block[j] && i < n; i++)
+            terms[border->columns[i]] += pow(w->on_blocks[j * n + i].hi * spread[j], 2);
+    for (size_t j = 0; j <= w->p; j++) terms[j] = fmax(sqrt(terms[j]), spread[j]);
+    terms[w->p + 1] = fmax(sqrt(terms[w->p + 1]), w->size[w->p + 1]);
+    regress_in_turn(w, terms, n, border->columns, border->weights, border->squares);
+}
+
+static credo_status solve_border(cr_levels_work *w, credo_error *err) {
+    CR_TRY(gather_border(w, err));
+    sweep(w);
+    eliminate_border(w);
+    return CREDO_OK;
+}
+
+/* Alias t of the border, with each term in units of the rounding that the alias was allowed. */
+static void scale_alias(const cr_levels_work *w, size_t t, double *terms) {
+    double error = w->errors[w->border.columns[t]];
+    for (size_t j = 0; error > 0 && j < w->p; j++)
+        terms[j] = cr_border_weight(w, j, t).hi * (w->e->spread[j] / error);
+}
+
+static void move_to_border(cr_levels_work *w, size_t column) {
+    for (cr_block_fit *block = w->blocks; block < w->blocks + w->n_blocks; block++) {
+        size_t t = 0;
+        while (t < block->n && block->columns[t] != column) t++;
+        if (t == block->n) continue;
+        for (t = 0; t < block->n; t++) w->in_block[block->columns[t]] = false;
+        block->n = 0;
+    }
+}
+
+/* It is the last column of a combination that is left out, and that may be in a block. Eliminating
+ * among the aliases, from the last column back, finds those columns. In the border they come in
+ * their turn. */
+static credo_status move_aliased_blocks(cr_levels_work *w, bool *moved, credo_error *err) {
+    size_t p = w->p, count = 0;
+    for (size_t t = 0; t + 1 < w->border.n; t++) count += w->border.squares[t].hi == 0;
+    double *terms = CR_NEW(w->scratch, double, count *p);
+    if (!terms) return cr_no_memory(err);
+    for (size_t t = 0, k = 0; k < count; t++)
+        if (w->border.squares[t].hi == 0) scale_alias(w, t, terms + k++ * p);
+    *moved = false;
+    for (size_t j = p; count && j-- > 0;) {
+        double *pivot = terms, *end = terms + count * p;
+        for (double *row = terms; row < end; row += p)
+            if (fabs(row[j]) > fabs(pivot[j])) pivot = row;
+        if (!(fabs(pivot[j]) > 1)) continue;
+        for (double *row = terms; row < end; row += p)
+            if (row != pivot && row[j] != 0) cr_add_multiple(j, -row[j] / pivot[j], pivot, row);
+        memmove(pivot, terms + --count * p, j * sizeof *pivot);
+        if (!w->in_block[j]) continue;
+        move_to_border(w, j);
+        *moved = true;
+    }
+    return CREDO_OK;
+}
+
+static credo_status solve(cr_levels_work *w, cr_arena *arena, credo_error *err) {
+    size_t p = w->p;
+    w->spread = CR_NEW(w->scratch, double, p + 2);
+    w->size = CR_NEW(w->scratch, double, p + 2);
+    w->errors = CR_NEW(w->scratch, double, p + 2);
+    w->in_block = CR_NEW(w->scratch, bool, p + 1);
+    if (w->scratch->failed) return cr_no_memory(err);
+    memcpy(w->size, w->e->size, (p + 1) * sizeof *w->size);
+    w->size[p + 1] = sqrt(w->e->moments->rows);
+    CR_TRY(eliminate_blocks(w, err));
+    CR_TRY(solve_border(w, err));
+    bool moved;
+    do {
+        CR_TRY(move_aliased_blocks(w, &moved, err));
+        if (moved) CR_TRY(solve_border(w, err));
+    } while (moved && w->e->intercept && w->border.squares[0].hi == 0);
+    return cr_fit_from_levels(w, arena, err);
+}
+
+credo_status cr_eliminate_by_levels(const cr_elimination *e, cr_arena *arena, credo_error *err) {
+    cr_arena scratch = {0};
+    cr_levels_work w = {.e = e, .p = e->moments->p, .scratch = &scratch};
+    credo_status status = solve(&w, arena, err);
+    cr_arena_free(&scratch);
     return status;
 }

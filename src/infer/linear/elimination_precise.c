@@ -6,27 +6,36 @@
 
 #include <string.h>
 
+cr_ldl cr_ldl_create(const cr_precise_kernels *kernels, size_t most_rank, cr_arena *arena) {
+    size_t n = most_rank + 1;
+    cr_dd *room = CR_NEW(arena, cr_dd, 2 * n + cr_packed(n, 0));
+    return room ? (cr_ldl){kernels, room + 2 * n, room, room + n} : (cr_ldl){0};
+}
+
+cr_dd cr_ldl_regress(const cr_ldl *ldl, size_t rank) {
+    cr_dd *row = ldl->lower + cr_packed(rank, 0), *x = ldl->slopes;
+    ldl->kernels->forward(rank, ldl->lower, x);
+    for (size_t k = 0; k < rank; k++) row[k] = cr_dd_mul(x[k], ldl->inverses[k]);
+    cr_dd explained = ldl->kernels->dot(rank, row, x);
+    memcpy(x, row, rank * sizeof *x);
+    ldl->kernels->backward(rank, ldl->lower, x);
+    return explained;
+}
+
 typedef struct {
-    cr_dd *lower;    /* L, packed. */
-    cr_dd *inverses; /* Of D. */
-    cr_dd *means;    /* Of the columns kept. */
-    cr_dd *slopes;
+    cr_ldl ldl;
+    cr_dd *means; /* Of the columns kept. */
 } workspace;
 
-/* Leaves the column's row of L after the last one kept. */
-static cr_projection project(const cr_elimination *e, const workspace *w, size_t j,
-                             cr_dd *explained, cr_dd *residual) {
+static cr_projection project(const cr_elimination *e, const cr_ldl *ldl, size_t j, cr_dd *explained,
+                             cr_dd *residual) {
     size_t rank = e->spread[j] > 0 ? e->out->rank : 0, p = e->moments->p;
-    cr_dd *row = w->lower + cr_packed(rank, 0), *x = w->slopes;
+    cr_dd *row = ldl->lower + cr_packed(rank, 0), *x = ldl->slopes;
     for (size_t k = 0; k < rank; k++) x[k] = cr_moment(e->moments, j, e->kept[k], e->intercept);
-    e->kernels->forward(rank, w->lower, x);
-    for (size_t k = 0; k < rank; k++) row[k] = cr_dd_mul(x[k], w->inverses[k]);
-    for (size_t k = 0; e->factor && k < rank; k++)
-        e->factor[k * (p + 1) + j] = x[k].hi * sqrt(w->inverses[k].hi);
-    *explained = e->kernels->dot(rank, row, x);
+    *explained = cr_ldl_regress(ldl, rank);
     *residual = cr_dd_sub(cr_moment(e->moments, j, j, e->intercept), *explained);
-    memcpy(x, row, rank * sizeof *x);
-    e->kernels->backward(rank, w->lower, x);
+    for (size_t k = 0; e->factor && k < rank; k++)
+        e->factor[k * (p + 1) + j] = row[k].hi / sqrt(ldl->inverses[k].hi);
     return (cr_projection){j, rank, x, residual->hi};
 }
 
@@ -36,7 +45,7 @@ static void keep(const cr_elimination *e, const workspace *w, const cr_projectio
     size_t j = column->column, rank = out->rank++, p = e->moments->p;
     double norm = sqrt(residual.hi);
     e->kept[rank] = j;
-    w->inverses[rank] = cr_dd_div(cr_dd_of(1), residual);
+    w->ldl.inverses[rank] = cr_dd_div(cr_dd_of(1), residual);
     w->means[rank] = e->moments->mean[j];
     out->log_determinant += log(residual.hi);
     for (size_t k = 0; k < rank; k++)
@@ -53,13 +62,11 @@ credo_status cr_eliminate_precisely(const cr_elimination *e, size_t most_rank, b
                                     credo_error *err) {
     size_t p = e->moments->p;
     cr_arena scratch = {0};
-    cr_dd *room = CR_NEW(&scratch, cr_dd, 3 * p + cr_packed(most_rank + 1, 0));
-    if (!room) return cr_no_memory(err);
-    workspace w = {
-        .inverses = room, .means = room + p, .slopes = room + 2 * p, .lower = room + 3 * p};
-    for (size_t j = 0; j <= p && e->out->rank <= most_rank; j++) {
+    workspace w = {cr_ldl_create(e->kernels, most_rank, &scratch), CR_NEW(&scratch, cr_dd, p)};
+    credo_status status = scratch.failed ? cr_no_memory(err) : CREDO_OK;
+    for (size_t j = 0; status == CREDO_OK && j <= p && e->out->rank <= most_rank; j++) {
         cr_dd explained, residual;
-        cr_projection fit = project(e, &w, j, &explained, &residual);
+        cr_projection fit = project(e, &w.ldl, j, &explained, &residual);
         if (j == p)
             cr_settle_response(e, &fit, explained.hi);
         else if (!cr_settle_alias(e, &fit))
@@ -67,5 +74,5 @@ credo_status cr_eliminate_precisely(const cr_elimination *e, size_t most_rank, b
     }
     *solved = e->out->rank <= most_rank;
     cr_arena_free(&scratch);
-    return CREDO_OK;
+    return status;
 }

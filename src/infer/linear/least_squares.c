@@ -24,10 +24,15 @@ static double sum_of_terms(const cr_elimination *e, const cr_projection *fit, co
     return sum;
 }
 
+double cr_alias_error(const cr_elimination *e, const cr_projection *column) {
+    size_t j = column->column;
+    return SUMMARY_ERROR * (e->spread[j] + sum_of_terms(e, column, e->spread)) +
+           OWN_ROUNDING * e->size[j] + ROUNDING * sum_of_terms(e, column, e->size);
+}
+
 bool cr_settle_alias(const cr_elimination *e, const cr_projection *column) {
     size_t j = column->column, p = e->moments->p;
-    double error = SUMMARY_ERROR * (e->spread[j] + sum_of_terms(e, column, e->spread)) +
-                   OWN_ROUNDING * e->size[j] + ROUNDING * sum_of_terms(e, column, e->size);
+    double error = cr_alias_error(e, column);
     if (column->residual > error * error) return false;
     for (size_t k = 0; k < column->count; k++)
         e->out->curve.root[e->kept[k] * p + j] = column->slopes[k].hi;
@@ -56,37 +61,48 @@ void cr_settle_response(const cr_elimination *e, const cr_projection *response, 
         out->intercept = intercept.hi;
 }
 
-/* Moves one alias out of the root, and gives how far a new row may stray from it. */
-static double collect_alias(const cr_elimination *e, size_t j, double *combination) {
-    size_t p = e->moments->p;
-    double spread = e->spread[j], size = e->size[j];
-    combination[j] = 1;
-    for (size_t k = 0; k < e->out->rank && e->kept[k] < j; k++) {
-        size_t i = e->kept[k];
-        double *slope = &e->out->curve.root[i * p + j];
-        combination[i] = -*slope;
-        spread += fabs(*slope) * e->spread[i];
-        size += fabs(*slope) * e->size[i];
-        *slope = 0;
-    }
-    return (1e-9 * spread + 8 * ROUNDING * size) / sqrt(e->moments->rows);
-}
-
-static credo_status collect_aliases(const cr_elimination *e, cr_arena *arena, credo_error *err) {
+credo_status cr_list_aliases(const cr_elimination *e, cr_arena *arena, credo_error *err) {
     size_t p = e->moments->p, rank = e->out->rank, count = p - rank;
     if (count == 0) return CREDO_OK;
     cr_aliases aliases = {count, CR_NEW(arena, size_t, count), CR_NEW(arena, double, count *p),
                           CR_NEW(arena, double, count)};
     if (arena->failed) return cr_no_memory(err);
     for (size_t j = 0, k = 0; j < p; j++) {
-        if (k < rank && e->kept[k] == j) {
+        if (k < rank && e->kept[k] == j)
             k++;
-            continue;
-        }
-        aliases.columns[j - k] = j;
-        aliases.tolerances[j - k] = collect_alias(e, j, aliases.combinations + (j - k) * p);
+        else
+            aliases.columns[j - k] = j;
     }
     e->out->aliases = aliases;
+    return CREDO_OK;
+}
+
+void cr_set_alias_tolerance(const cr_elimination *e, size_t k) {
+    size_t p = e->moments->p;
+    const double *combination = e->out->aliases.combinations + k * p;
+    double spread = 0, size = 0;
+    for (size_t j = 0; j < p; j++) {
+        spread += fabs(combination[j]) * e->spread[j];
+        size += fabs(combination[j]) * e->size[j];
+    }
+    e->out->aliases.tolerances[k] = (1e-9 * spread + 8 * ROUNDING * size) / sqrt(e->moments->rows);
+}
+
+/* Moves the aliases out of the root. */
+static credo_status collect_aliases(const cr_elimination *e, cr_arena *arena, credo_error *err) {
+    size_t p = e->moments->p;
+    const cr_aliases *aliases = &e->out->aliases;
+    CR_TRY(cr_list_aliases(e, arena, err));
+    for (size_t k = 0; k < aliases->count; k++) {
+        size_t j = aliases->columns[k];
+        double *combination = aliases->combinations + k * p, *slopes = e->out->curve.root + j;
+        combination[j] = 1;
+        for (size_t i = 0; i < j - k; i++) {
+            combination[e->kept[i]] = -slopes[e->kept[i] * p];
+            slopes[e->kept[i] * p] = 0;
+        }
+        cr_set_alias_tolerance(e, k);
+    }
     return CREDO_OK;
 }
 
@@ -131,6 +147,15 @@ static credo_status try_routes(const cr_elimination *e, credo_error *err) {
     return cr_eliminate_precisely(e, p, &solved, err);
 }
 
+static credo_status eliminate_densely(const cr_elimination *e, cr_arena *arena, credo_error *err) {
+    cr_curve *curve = &e->out->curve;
+    curve->triangular = true;
+    curve->root = CR_NEW(arena, double, curve->p * curve->p);
+    if (!curve->root) return cr_no_memory(err);
+    CR_TRY(try_routes(e, err));
+    return collect_aliases(e, arena, err);
+}
+
 static credo_status eliminate(const cr_elimination *e, cr_arena *arena, credo_error *err) {
     const cr_moments *moments = e->moments;
     cr_least_squares *out = e->out;
@@ -140,9 +165,9 @@ static credo_status eliminate(const cr_elimination *e, cr_arena *arena, credo_er
         out->intercept_scale2 = out->curve.level_scale2 = 1 / moments->rows;
         for (size_t j = 0; j < moments->p; j++) out->curve.centre[j] = moments->mean[j].hi;
     }
-    CR_TRY(try_routes(e, err));
+    CR_TRY((moments->pattern ? cr_eliminate_by_levels : eliminate_densely)(e, arena, err));
     out->df = moments->rows - (double)out->rank - e->intercept;
-    return collect_aliases(e, arena, err);
+    return CREDO_OK;
 }
 
 credo_status cr_least_squares_factor(const cr_moments *moments, bool intercept, cr_arena *arena,
@@ -150,19 +175,18 @@ credo_status cr_least_squares_factor(const cr_moments *moments, bool intercept, 
     if (!(moments->rows > 0)) return cr_fail(err, CREDO_ESINGULAR, "there are no rows to fit");
     size_t p = moments->p;
     cr_arena scratch = {0};
-    double *numbers = CR_NEW(arena, double, p *(p + 2));
+    double *numbers = CR_NEW(arena, double, 2 * p);
     double *norms = CR_NEW(&scratch, double, 2 * (p + 1));
     size_t *kept = CR_NEW(&scratch, size_t, p);
     credo_status status = !numbers || scratch.failed ? cr_no_memory(err) : CREDO_OK;
+    cr_moments used = *moments;
+    if (status == CREDO_OK && factor && moments->pattern)
+        status = cr_moments_copy(moments, true, &scratch, &used, err);
     if (status == CREDO_OK) {
-        *out = (cr_least_squares){.curve = {.p = p,
-                                            .root = numbers,
-                                            .centre = numbers + p * p,
-                                            .slopes = numbers + p * p + p,
-                                            .triangular = true}};
+        *out = (cr_least_squares){.curve = {.p = p, .centre = numbers, .slopes = numbers + p}};
         cr_elimination elimination = {
-            moments, intercept, CR_PICK(cr_precise, cr_isa_in_use()), norms, norms + p + 1, kept,
-            factor,  out};
+            &used,  intercept, CR_PICK(cr_precise, cr_isa_in_use()), norms, norms + p + 1, kept,
+            factor, out};
         status = eliminate(&elimination, arena, err);
     }
     cr_arena_free(&scratch);

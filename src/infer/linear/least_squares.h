@@ -26,11 +26,13 @@ typedef struct {
     double log_determinant; /* Of the scatter of the columns kept. */
 } cr_least_squares;
 
+/* The root has bands if the moments have a pattern, and otherwise is triangular. */
 credo_status cr_least_squares_solve(const cr_moments *moments, bool intercept, cr_arena *arena,
                                     cr_least_squares *out, credo_error *err);
 
 /* Also fills `factor`, zeroed room for p x (p + 1). Its first `rank` rows become F, where F'F is
- * the scatter of the columns and the response, but for the residual in the last corner. */
+ * the scatter of the columns and the response, but for the residual in the last corner. The
+ * root is always triangular. */
 credo_status cr_least_squares_factor(const cr_moments *moments, bool intercept, cr_arena *arena,
                                      cr_least_squares *out, double *factor, credo_error *err);
 

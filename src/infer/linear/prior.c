@@ -55,7 +55,8 @@ credo_status cr_compare_with_null(cr_solver solve, const cr_regression *regressi
     if (isnan(out->log_evidence)) return CREDO_OK;
     cr_moments response = *regression->moments;
     response.mean += response.p;
-    response.scatter += cr_packed(response.p, response.p);
+    response.scatter = cr_scatter_at(&response, response.p, response.p);
+    response.pattern = NULL;
     response.p = 0;
     cr_arena scratch = {0};
     cr_posterior null = {0};

@@ -39,6 +39,7 @@ static credo_status reorder_moments(work *w, cr_moments *out, credo_error *err) 
     *out = *given;
     if (same) return CREDO_OK;
     out->p = w->n;
+    out->pattern = NULL;
     out->mean = CR_NEW(&w->scratch, cr_dd, w->n + 1);
     out->scatter = CR_NEW(&w->scratch, cr_dd, cr_packed(w->n + 1, 0));
     if (w->scratch.failed) return cr_no_memory(err);

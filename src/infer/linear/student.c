@@ -1,7 +1,8 @@
 #include "infer/linear/student.h"
 
-#include "math/matrix.h"
 #include "math/special.h"
+
+#include <string.h>
 
 typedef struct {
     double location, scale2;
@@ -28,8 +29,7 @@ static void estimates(const cr_posterior *posterior, double level, cr_estimate *
     double df = posterior->df, tail = (1 - level) / 2, quantile = -cr_t_quantile(df, tail);
     coefficients[0] = cr_t_estimate(first->location, sqrt(first->scale2), df, quantile);
     for (size_t j = 0; j < curve->p; j++) {
-        const double *row = curve->root + j * curve->p + j;
-        double scale = sqrt(cr_dot(curve->p - j, row, row));
+        double scale = sqrt(cr_curve_slope_scale2(curve, j));
         coefficients[j + 1] = cr_t_estimate(curve->slopes[j], scale, df, quantile);
     }
     if (noise_sd) *noise_sd = cr_noise_estimate(df, posterior->noise_scale2, tail);
@@ -38,14 +38,12 @@ static void estimates(const cr_posterior *posterior, double level, cr_estimate *
 static void draw(const cr_posterior *posterior, cr_random *random, double *scratch, double *level,
                  double *slopes, double *noise_sd) {
     const cr_curve *curve = &posterior->curve;
-    size_t p = curve->p;
     double shape = posterior->df / 2;
     double stretch = isinf(shape) ? 1 : sqrt(shape / cr_random_gamma(random, shape));
     *noise_sd = stretch * sqrt(posterior->noise_scale2);
     *level = curve->level + stretch * sqrt(curve->level_scale2) * cr_random_normal(random);
-    for (size_t j = 0; j < p; j++) scratch[j] = stretch * cr_random_normal(random);
-    for (size_t j = 0; j < p; j++)
-        slopes[j] = curve->slopes[j] + cr_dot(p - j, curve->root + j * p + j, scratch + j);
+    memcpy(slopes, curve->slopes, curve->p * sizeof *slopes);
+    cr_curve_add_noise(curve, stretch, random, scratch, slopes);
 }
 
 static credo_status conditional(cr_posterior *copy, cr_arena *arena, const char **held,
@@ -60,8 +58,6 @@ static const cr_posterior_methods METHODS = {estimates, draw, cr_posterior_descr
 credo_status cr_student_posterior(const cr_student *student, cr_arena *arena, cr_posterior *out,
                                   credo_error *err) {
     const cr_least_squares *fit = student->fit;
-    size_t p = fit->curve.p;
-    double *numbers = CR_NEW(arena, double, p *(p + 1));
     intercept *first = CR_NEW(arena, intercept, 1);
     if (arena->failed) return cr_no_memory(err);
 
@@ -72,14 +68,8 @@ credo_status cr_student_posterior(const cr_student *student, cr_arena *arena, cr
     if (out->noise_scale2 == 0) out->note = CR_EXACT_FIT_NOTE;
 
     double kept = student->shrinkage, scale = sqrt(kept * out->noise_scale2);
-    out->curve = fit->curve;
+    CR_TRY(cr_curve_scale(&fit->curve, kept, scale, arena, &out->curve, err));
     out->curve.level_scale2 *= out->noise_scale2;
-    out->curve.root = numbers;
-    out->curve.slopes = numbers + p * p;
-    for (size_t i = 0; i < p; i++) {
-        out->curve.slopes[i] = kept * fit->curve.slopes[i];
-        for (size_t j = i; j < p; j++) numbers[i * p + j] = scale * fit->curve.root[i * p + j];
-    }
     first->location = kept * fit->intercept + (1 - kept) * fit->curve.level;
     first->scale2 =
         out->noise_scale2 * (kept * fit->intercept_scale2 + (1 - kept) * fit->curve.level_scale2);

@@ -158,7 +158,8 @@ static credo_status fit_curve(sampled *self, const cr_standard *standard, cr_are
     }
     self->means[0] = cr_unstandardise(standard, curve->slopes, curve->slopes);
     for (size_t j = 0; j <= p; j++)
-        self->sds[j] = cr_t_spread(out->df) * sqrt(cr_curve_coefficient_scale2(curve, j, work));
+        self->sds[j] = cr_t_spread(out->df) * sqrt(j ? cr_curve_slope_scale2(curve, j - 1)
+                                                     : cr_curve_intercept_scale2(curve, work));
     return CREDO_OK;
 }
 

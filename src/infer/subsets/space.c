@@ -88,6 +88,7 @@ credo_status cr_space_moments(const cr_space *space, const size_t *places, size_
     const cr_moments *all = space->selection.moments;
     *out = *all;
     out->p = count;
+    out->pattern = NULL;
     out->mean = CR_NEW(arena, cr_dd, count + 1 + cr_packed(count + 1, 0));
     if (!out->mean) return cr_no_memory(err);
     out->scatter = out->mean + count + 1;
@@ -95,9 +96,8 @@ credo_status cr_space_moments(const cr_space *space, const size_t *places, size_
         size_t column = i < count ? space->columns[places[i]] : all->p;
         out->mean[i] = all->mean[column];
         for (size_t j = 0; j < i; j++)
-            out->scatter[cr_packed(i, j)] =
-                all->scatter[cr_packed(column, space->columns[places[j]])];
-        out->scatter[cr_packed(i, i)] = all->scatter[cr_packed(column, column)];
+            out->scatter[cr_packed(i, j)] = cr_moment(all, column, space->columns[places[j]], true);
+        out->scatter[cr_packed(i, i)] = cr_moment(all, column, column, true);
     }
     return CREDO_OK;
 }

@@ -16,7 +16,7 @@ credo_status cr_gaussian_prepare(const credo_model *model, const cr_layout *layo
                                       .names = layout->names,
                                       .prior = &model->prior,
                                       .run = run};
-    CR_TRY(cr_summary_moments(model->state, part, layout, true, arena, &fit->moments, err));
+    CR_TRY(cr_summary_compact_moments(model->state, part, layout, arena, &fit->moments, err));
     fit->moments.workers = cr_workers(run);
     return CREDO_OK;
 }
@@ -98,7 +98,7 @@ static json_t *least_squares_record(const cr_layout *layout, const cr_least_squa
     for (size_t j = !layout->intercept, alias = 0; j <= layout->p; j++) {
         bool aliased = j && alias < fit->aliases.count && fit->aliases.columns[alias] == j - 1;
         double estimate = j ? curve->slopes[j - 1] : fit->intercept;
-        double scale2 = j ? cr_curve_coefficient_scale2(curve, j, NULL) : fit->intercept_scale2;
+        double scale2 = j ? cr_curve_slope_scale2(curve, j - 1) : fit->intercept_scale2;
         alias += aliased;
         cr_json_append(&coefficients,
                        json_pack("{ss so so}", "name", cr_coefficient_name(layout, j), "estimate",

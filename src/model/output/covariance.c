@@ -5,23 +5,40 @@
 
 #include <string.h>
 
+/* The intercept is level - centre . slopes, so its row of the root is -root' centre. `work` holds
+ * that row's bands, and then the dense part of all the rows. */
+static void multiply_out(const cr_curve *curve, bool intercept, double *work, double *product) {
+    size_t p = curve->p, width = cr_curve_width(curve), n = p + intercept;
+    double *bands = work, *root = work + p, *first = root + !intercept * width;
+    cr_multiply(1, width, p, curve->centre, false, curve->root, false, root);
+    for (size_t i = 0; i < p * width; i++) root[width + i] = -curve->root[i];
+    cr_multiply(n, n, width, first, false, first, true, product);
+    for (size_t j = 0; j < p; j++) cr_curve_add_band(curve, j, -curve->centre[j], bands);
+    if (intercept) product[0] += curve->level_scale2 + cr_dot(p, bands, bands);
+    for (size_t i = 0; curve->bands && i < p; i++) {
+        double *row = product + (i + intercept) * n;
+        for (size_t j = 0; j < p; j++) row[j + intercept] += cr_curve_band_product(curve, i, j);
+        cr_band band = cr_curve_band(curve, i);
+        if (intercept)
+            product[i + 1] = row[0] +=
+                cr_dot(band.count, curve->root + band.at, bands + band.first);
+    }
+}
+
 static credo_status put_covariance(const credo_model *model, cr_arena *arena, credo_sink *to,
                                    credo_error *err) {
     const cr_layout *layout = model->groups->layout;
     double spread;
     const cr_curve *curve = model->family->curve(model->groups, &spread);
     size_t p = layout->p, skip = !layout->intercept, n = p + 1 - skip;
-    double *root = CR_NEW(arena, double, (p + 1) * p), *product = CR_NEW(arena, double, n *n);
+    double *work = CR_NEW(arena, double, p + (p + 1) * cr_curve_width(curve));
+    double *product = CR_NEW(arena, double, n *n);
     cr_field *fields = CR_NEW(arena, cr_field, n + 1);
     cr_cells *cells = CR_NEW(arena, cr_cells, n + 1);
     cr_text *names = CR_NEW(arena, cr_text, n);
     if (arena->failed) return cr_no_memory(err);
 
-    /* The intercept is level - centre . slopes. */
-    cr_multiply(1, p, p, curve->centre, false, curve->root, false, root);
-    for (size_t i = 0; i < p * p; i++) root[p + i] = -curve->root[i];
-    cr_multiply(n, n, p, root + skip * p, false, root + skip * p, true, product);
-    if (layout->intercept) product[0] += curve->level_scale2;
+    multiply_out(curve, layout->intercept, work, product);
     for (size_t i = 0; i < n * n; i++)
         if (product[i] != 0) product[i] *= spread * spread;
 

@@ -60,10 +60,8 @@ static credo_status penalised_fit(const cr_standard *standard, const double *rat
                                   cr_arena *scratch, cr_arena *arena, cr_least_squares *out,
                                   credo_error *err) {
     size_t p = standard->p;
-    cr_moments m = *standard->moments;
-    m.mean = cr_arena_copy(scratch, m.mean, p + 1, sizeof(cr_dd));
-    m.scatter = cr_arena_copy(scratch, m.scatter, cr_packed(p + 1, 0), sizeof(cr_dd));
-    if (scratch->failed) return cr_no_memory(err);
+    cr_moments m;
+    CR_TRY(cr_moments_copy(standard->moments, true, scratch, &m, err));
     for (size_t j = 0; j < p; j++) {
         double norm = standard->norms[j];
         cr_dd *diagonal = &m.scatter[cr_packed(j, j)];
@@ -117,7 +115,7 @@ static complexity complexity_of(const cr_standard *standard, const double *ratio
     for (size_t j = 0; j < standard->p; j++) {
         if (ratios[j] == 0) continue;
         double variance = ratios[j] / standard->norms[j] / standard->norms[j];
-        out.slopes += 1 - cr_curve_coefficient_scale2(&fit->curve, j + 1, NULL) / variance;
+        out.slopes += 1 - cr_curve_slope_scale2(&fit->curve, j) / variance;
         out.log_determinant += log(variance);
     }
     return out;

@@ -1,0 +1,249 @@
+"""Fits with one large factor, against the dense normal equations solved to 100 digits."""
+
+import decimal
+import re
+from decimal import Decimal
+
+import credo
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+LEVELS, ROWS = 70, 420
+
+
+def labels(codes):
+    return np.array([f"l{code:05}" for code in codes])
+
+
+def make_data(seed=0):
+    rng = np.random.default_rng(seed)
+    g = rng.permutation(np.r_[np.tile(np.arange(LEVELS), 3), rng.integers(LEVELS, size=ROWS // 2)])
+    x, z = np.round(rng.normal(size=(2, ROWS)) * 256) / 256
+    effects = rng.normal(size=LEVELS)
+    lonely = np.where(np.isin(g, [0, 5, 33, LEVELS - 1]), 1, g)
+    lonely[:4] = [0, 5, 33, LEVELS - 1]
+    year = rng.integers(1990, 2020, ROWS).astype(float)
+    return {
+        "y": 2 * x - z + effects[g] + rng.normal(size=ROWS),
+        "exact": 3 + 2 * x + g,
+        "x": x,
+        "z": z,
+        "w": rng.uniform(0.01, 5, ROWS),
+        "g": labels(g),
+        "lonely": labels(lonely),  # Some levels have one row.
+        "h": labels(rng.integers(3, size=ROWS)),
+        "a": labels(rng.integers(11, size=ROWS)),
+        "b": labels(rng.integers(12, size=ROWS)),
+        "region": labels(g % 7),
+        "area": effects[g] ** 2,
+        "early": (g == 3) + 2.0 * (g == 11) + x,
+        "near": effects[g] + 1e-9 * z,
+        "both": x + z,
+        "rounded": x / 3 + z / 7,
+        "far": 1e12 + x,
+        "shifted": 1e6 + x,
+        "constant": np.full(ROWS, 0.1),
+        **{f"year{k}": year**k for k in (1, 2, 3, 4)},
+    }
+
+
+def column(name, data):
+    values = np.ones(len(data["y"]))
+    for part in name.split(":") if name != "(Intercept)" else []:
+        level = re.fullmatch(r"(\w+)\[(\w+)\]", part)
+        values = values * (data[level[1]] == level[2] if level else data[part])
+    return values
+
+
+def decimals(values):
+    return np.vectorize(Decimal, otypes=[object])(np.asarray(values, dtype=float))
+
+
+class Oracle:
+    """Sweeps the columns in turn, and leaves out those that earlier ones explain."""
+
+    def __init__(self, names, data, response="y", weights=None, penalty=0):
+        self.names = names
+        rows = decimals(np.column_stack([self.design(data), data[response]]))
+        weights = decimals(data[weights] if weights else np.ones(len(rows)))
+        weights *= len(rows) / weights.sum()
+        table = np.zeros((len(names) + 1,) * 2, dtype=object)
+        for row, weight in zip(rows, weights, strict=True):
+            at = np.flatnonzero(row)
+            table[np.ix_(at, at)] += np.outer(row[at] * weight, row[at])
+        self.kept, self.log_determinant = np.zeros(len(names), dtype=bool), 0
+        for j, squares in enumerate(table.diagonal()[:-1].copy()):
+            pivot = table[j, j] + (penalty if names[j] != "(Intercept)" else 0)
+            if pivot <= squares * Decimal("1e-29"):
+                continue
+            self.kept[j], own = True, table[j] / pivot
+            self.log_determinant += float(pivot.ln())
+            at = np.flatnonzero(own)
+            table[np.ix_(at, at)] -= np.outer(own[at] * pivot, own[at])
+            table[j], table[:, j], table[j, j] = own, own, -1 / pivot
+        self.slopes = table[-1, :-1] * self.kept
+        self.inverse = -table[:-1, :-1] * np.outer(self.kept, self.kept)
+        self.residual, self.df = float(table[-1, -1]), len(rows) - self.kept.sum()
+
+    def design(self, data):
+        return np.column_stack([column(name, data) for name in self.names])
+
+    def leverages(self, data):
+        pairs = [(row, np.flatnonzero(row)) for row in decimals(self.design(data))]
+        return np.array([r[at] @ self.inverse[np.ix_(at, at)] @ r[at] for r, at in pairs], float)
+
+    def means(self, data):
+        return (decimals(self.design(data)) @ self.slopes).astype(float)
+
+
+@pytest.fixture(autouse=True)
+def many_digits():
+    with decimal.localcontext(prec=100):
+        yield
+
+
+@pytest.fixture(scope="module")
+def data():
+    return make_data()
+
+
+def fitted(formula, data, **options):
+    model = credo.fit(formula, data, **{"prior": "flat", **options})
+    names = list(model.coefficients()["name"])
+    return model, Oracle(names, data, formula.split()[0], options.get("weights"))
+
+
+def covariance_of(model, names):
+    table = model.covariance()
+    return np.column_stack([table[name] for name in names])
+
+
+def assert_covariance(actual, expected, tolerance):
+    sds = np.sqrt(expected.diagonal())
+    assert np.all(np.abs(actual - expected) <= tolerance * np.outer(sds, sds))
+
+
+# The right side, how many columns it leaves out, and the relative error allowed.
+DESIGNS = [
+    ("g", 0, 1e-13),
+    ("0 + g", 0, 1e-13),
+    ("x + g + z + h", 0, 1e-13),
+    ("0 + x + h + g", 0, 1e-13),
+    ("0 + g + far", 0, 1e-7),  # Products about zero lose 24 of the 32 digits.
+    ("far + g", 0, 1e-13),
+    ("g + area + x", 1, 1e-13),
+    ("area + x + g", 1, 1e-13),
+    ("0 + area + g", 1, 1e-13),
+    ("x + early + g", 1, 1e-13),
+    ("region + area + g + x", 7, 1e-13),
+    ("g + region", 6, 1e-13),
+    ("x + z + both + constant + g", 2, 1e-13),
+    ("x + z + rounded + g", 1, 1e-13),
+    ("near + g", 0, 1e-11),
+    ("year1 + year2 + year3 + year4 + g", 0, 1e-11),
+    ("x * g + z", 0, 1e-13),
+    ("g + g:x + h", 0, 1e-13),
+    ("z + g:x", 0, 1e-13),
+    ("shifted * g", 0, 1e-13),
+    ("x * lonely", 4, 1e-13),
+    ("a * b + x", None, 1e-13),
+    ("x + a:b", None, 1e-13),
+]
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize(("terms", "aliases", "tolerance"), DESIGNS)
+def test_the_fit_is_the_dense_one(data, terms, aliases, tolerance, weights):
+    model, oracle = fitted(f"y ~ {terms}", data, weights=weights)
+    record, kept = model.summary().to_dict(), oracle.kept
+    assert record["aliased"] == list(np.array(oracle.names)[~kept])
+    assert len(record["aliased"]) == aliases or (aliases is None and record["aliased"])
+    assert record["df"] == oracle.df
+    variance = oracle.residual / (oracle.df - 2)
+    covariance = variance * oracle.inverse.astype(float)
+    table = model.coefficients()
+    assert_allclose(table["mean"], oracle.slopes.astype(float), rtol=tolerance)
+    assert_allclose(table["sd"][kept], np.sqrt(covariance.diagonal()[kept]), rtol=tolerance)
+    # These go through a root in doubles, and lose what its conditioning does.
+    rough = 1e-5 if re.search("near|far|year|shifted", terms) else 1e-11
+    assert_covariance(covariance_of(model, oracle.names), covariance, rough)
+    predicted = model.predict(data)
+    assert_allclose(predicted["mean"], oracle.means(data), atol=100 * rough)
+    assert_allclose(predicted["sd_model"] ** 2, variance * oracle.leverages(data), rtol=100 * rough)
+
+
+@pytest.mark.parametrize(
+    ("terms", "changed"), [("area + g", "area"), ("g + area", "area"), ("x * lonely", "x")]
+)
+def test_a_row_that_breaks_an_alias_is_as_wide_as_the_response(data, terms, changed):
+    model = credo.fit(f"y ~ {terms}", data, prior="flat")
+    rows = {name: values[:4] for name, values in data.items()}
+    moved = {**rows, changed: rows[changed] + 0.01}
+    gained = model.predict(moved)["sd_model"] ** 2 - model.predict(rows)["sd_model"] ** 2
+    assert np.all(gained > 0.9 * data["y"].var())
+
+
+def test_an_exact_fit_has_no_noise(data):
+    model, oracle = fitted("exact ~ x + z + g", data)
+    assert np.array_equal(model.coefficients()["mean"], oracle.slopes.astype(float).round(20))
+    assert model.summary().to_dict()["noise_sd"]["mean"] == 0
+
+
+def test_discounted_rows_keep_their_aliases(data):
+    model = credo.fit("y ~ area + x + g", data, prior="flat", counts="w")
+    expected = Oracle(list(model.coefficients()["name"]), data, weights="w")
+    assert model.summary().to_dict()["aliased"] == [f"g[l{LEVELS - 1:05}]"]
+    assert_allclose(model.coefficients()["mean"], expected.slopes.astype(float), rtol=1e-13)
+
+
+@pytest.mark.parametrize("terms", ["x + g + h", "x * g"])
+@pytest.mark.parametrize("prior", ["flat", "jzs"])
+def test_draws_have_the_covariance(data, terms, prior):
+    model = credo.fit(f"y ~ {terms}", data, prior=prior)
+    table, count = model.coefficients(), 20_000
+    names, draws = list(table["name"]), model.sample(count, seed=1)
+    draws = np.column_stack([draws[name] for name in names]) - table["mean"]
+    white = np.linalg.solve(np.linalg.cholesky(covariance_of(model, names)), draws.T)
+    assert np.abs(white @ white.T / count - np.eye(len(names))).max() < 6 / np.sqrt(count)
+
+
+def test_a_normal_prior_is_a_penalty(data):
+    model = credo.fit("y ~ area + x * g", data, prior="normal(alpha=8,beta=4)")
+    oracle = Oracle(list(model.coefficients()["name"]), data, penalty=2)
+    assert_allclose(model.coefficients()["mean"], oracle.slopes.astype(float), rtol=1e-13)
+    assert_covariance(covariance_of(model, oracle.names), oracle.inverse.astype(float) / 4, 1e-12)
+    log_determinant = oracle.log_determinant - (len(oracle.names) - 1) * np.log(2)
+    expected = ((ROWS - 1) * np.log(4 / (2 * np.pi)) - 4 * oracle.residual - log_determinant) / 2
+    assert model.summary().to_dict()["log_evidence"] == pytest.approx(expected, rel=1e-13)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"prior": prior} for prior in ("g", "jzs", "ridge", "normal", "nig", "ard")]
+    + [{"prior": "nig", "shrink_intercept": True}, {"coef": {"x": "normal(1, 0.1)"}}],
+    ids=str,
+)
+def test_each_prior_treats_a_factor_as_its_indicators(data, options):
+    model = credo.fit("y ~ x + g + z", data, **options)
+    names = list(model.coefficients()["name"])
+    spelt = {re.sub(r"\W", "_", name): column(name, data) for name in names[1:]}
+    spelt["y"] = data["y"]
+    dense = credo.fit("y ~ .", spelt, **options)
+    for key in ("mean", "sd", "map", "lower", "upper"):
+        assert_allclose(model.coefficients()[key], dense.coefficients()[key], 1e-9, 1e-12)
+    assert_allclose(model.predict(data)["sd_model"], dense.predict(spelt)["sd_model"], rtol=1e-9)
+    for ours, theirs, key in [
+        (model.summary(), dense.summary(), "log_bayes_factor"),
+        (model.check(data), dense.check(spelt), "elpd"),
+    ]:
+        assert ours.to_dict()[key] == pytest.approx(theirs.to_dict()[key], rel=1e-9)
+
+
+def test_threads_and_files_change_no_bit():
+    rng, rows = np.random.default_rng(1), 200_000
+    g, x = rng.integers(3000, size=rows), rng.normal(size=rows)
+    data = {"y": rng.normal(size=rows), "x": x, "area": np.sin(g), "g": labels(g)}
+    one, two = (credo.fit("y ~ area + x * g", data, threads=threads) for threads in (1, 2))
+    loaded = credo.Model.from_bytes(two.to_bytes())
+    assert one.summary().to_dict() == two.summary().to_dict() == loaded.summary().to_dict()
