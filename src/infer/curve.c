@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "math/matrix.h"
 
+#include <math.h>
 #include <string.h>
 
 static size_t first_column(const cr_curve *curve, size_t j) { return curve->triangular ? j : 0; }
@@ -70,4 +71,23 @@ credo_status cr_curve_scale(const cr_curve *curve, double slopes, double root, c
     }
     for (size_t k = p * width; k < size; k++) numbers[k] = root * curve->root[k];
     return CREDO_OK;
+}
+
+/* Rotations keep a triangle so. */
+void cr_curve_widen(cr_curve *curve, double *x) {
+    size_t p = curve->p;
+    if (curve->bands) {
+        for (size_t j = 0; j < p; j++) curve->root[(j + 1) * curve->bands->width - 1] = x[j];
+        return;
+    }
+    for (size_t j = p; j-- > 0;) {
+        if (x[j] == 0) continue;
+        double diagonal = curve->root[j * p + j], length = hypot(diagonal, x[j]);
+        double c = diagonal / length, s = x[j] / length;
+        for (size_t i = 0; i <= j; i++) {
+            double old = curve->root[i * p + j];
+            curve->root[i * p + j] = c * old + s * x[i];
+            x[i] = c * x[i] - s * old;
+        }
+    }
 }

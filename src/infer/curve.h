@@ -55,6 +55,10 @@ void cr_curve_add_noise(const cr_curve *curve, double scale, cr_random *random, 
 credo_status cr_curve_scale(const cr_curve *curve, double slopes, double root, cr_arena *arena,
                             cr_curve *out, credo_error *err);
 
+/* Adds x x' to the scale matrix of a least-squares fit, destroying x. With bands it takes the dense
+ * part's last column, which the fit leaves spare. */
+void cr_curve_widen(cr_curve *curve, double *x);
+
 /* A curve arranged for speed on one layout's rows. Immutable; it lives in `arena`. With
  * `scales` false it gives means alone, and is quicker to make. */
 typedef struct cr_predictor cr_predictor;

@@ -7,6 +7,7 @@ from decimal import Decimal
 import credo
 import numpy as np
 import pytest
+from helpers import assert_same
 from numpy.testing import assert_allclose
 
 LEVELS, ROWS = 70, 420
@@ -237,7 +238,7 @@ def test_each_prior_treats_a_factor_as_its_indicators(data, options):
         (model.summary(), dense.summary(), "log_bayes_factor"),
         (model.check(data), dense.check(spelt), "elpd"),
     ]:
-        assert ours.to_dict()[key] == pytest.approx(theirs.to_dict()[key], rel=1e-9)
+        assert_same(ours.to_dict()[key], theirs.to_dict()[key])
 
 
 def test_threads_and_files_change_no_bit():

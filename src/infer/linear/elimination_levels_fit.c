@@ -15,7 +15,7 @@ cr_dd cr_border_weight(const cr_levels_work *w, size_t j, size_t t) {
 static void fill_dense_part(const cr_levels_work *w, cr_curve *curve) {
     size_t width = cr_curve_width(curve);
     for (size_t first = 0; first < w->p; first += TILE) {
-        for (size_t t = 0; t < width; t++) {
+        for (size_t t = 0; t + 1 < width; t++) {
             if (w->border.squares[t].hi == 0) continue;
             double norm = sqrt(w->border.squares[t].hi);
             for (size_t j = first; j < cr_smaller(first + TILE, w->p); j++)
@@ -38,7 +38,7 @@ static void fill_bands(const cr_levels_work *w, cr_bands *bands, double *root) {
 
 static credo_status make_root(const cr_levels_work *w, cr_arena *arena, credo_error *err) {
     cr_curve *curve = &w->e->out->curve;
-    size_t width = w->border.n - 1, size = w->p * width;
+    size_t width = w->border.n, size = w->p * width;
     for (size_t b = 0; b < w->n_blocks; b++) size += cr_packed(w->blocks[b].n, 0);
     cr_bands *bands = CR_NEW(arena, cr_bands, 1);
     cr_band *rows = CR_NEW(arena, cr_band, w->p);

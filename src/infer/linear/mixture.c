@@ -25,6 +25,10 @@ static void draw(const cr_posterior *posterior, cr_random *random, double *scrat
     cr_grid_node node = draw_node(m, random);
     double stretch = isinf(m->df) ? 1 : sqrt(m->df / 2 / cr_random_gamma(random, m->df / 2));
     *noise_sd = stretch * sqrt(node.noise);
+    if (s->fit) {
+        cr_zellner_draw(s->fit, &node, *noise_sd, random, scratch, level, slopes);
+        return;
+    }
     *level = s->origin[p + 1];
     memcpy(slopes, s->origin + 1, p * sizeof *slopes);
     for (size_t k = 0; k < s->count; k++) {

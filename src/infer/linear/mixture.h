@@ -21,6 +21,11 @@ credo_status cr_mixture_posterior(const cr_spectrum *spectrum, const cr_mixture_
                                   cr_arena *arena, cr_posterior *out, double *mode,
                                   credo_error *err);
 
+/* For a prior covariance that is the inverse of the scatter. */
+credo_status cr_zellner_spectrum(const cr_moments *moments, bool intercept,
+                                 const cr_least_squares *fit, cr_arena *arena, cr_spectrum *out,
+                                 credo_error *err);
+
 /* The rest is shared by the mixture's own files. */
 
 enum { CR_MOST_NODES = 1024 };
@@ -59,6 +64,14 @@ credo_status cr_mixture_curve(const cr_mixture *mixture, cr_arena *arena, cr_pos
 void cr_mixture_estimates(const cr_posterior *posterior, double level, cr_estimate *coefficients,
                           cr_estimate *noise_sd);
 cr_estimate cr_mixture_noise(const cr_mixture *mixture, double tail);
+
+/* Where the spectrum has a fit: coefficient c at each node, and its MAP; a draw given a node and
+ * the noise; and the curve, in which `between` multiplies the variance of the nodes' means. */
+double cr_zellner_marginal(const cr_mixture *mixture, size_t c, double *locations, double *scales);
+void cr_zellner_draw(const cr_least_squares *fit, const cr_grid_node *node, double noise_sd,
+                     cr_random *random, double *scratch, double *level, double *slopes);
+credo_status cr_zellner_curve(const cr_mixture *mixture, double between, cr_arena *arena,
+                              cr_posterior *out, credo_error *err);
 
 static inline double cr_node_mean(const cr_spectrum *s, const cr_grid_node *node, size_t k) {
     if (k >= s->informed) return 0;

@@ -42,6 +42,10 @@ static bool is_unbounded(const cr_mixture *m, size_t k) {
 static bool gather(marginal *g, size_t c, double *map) {
     const cr_mixture *m = g->mixture;
     const cr_spectrum *s = &m->spectrum;
+    if (s->fit) {
+        *map = cr_zellner_marginal(m, c, g->locations, g->scales);
+        return true;
+    }
     bool bounded = true;
     double score = 0, load2 = 0;
     *map = s->origin[c];

@@ -228,36 +228,3 @@ credo_status cr_spectrum_standardised(const cr_moments *moments, bool intercept,
     cr_arena_free(&scratch);
     return status;
 }
-
-/* The columns of the root are the directions; solving for them uses up `slopes`. */
-static void transpose_root(const cr_least_squares *fit, double *slopes, cr_spectrum *out) {
-    size_t p = out->p;
-    for (size_t j = p, k = fit->rank; j-- > 0;) {
-        if (!is_kept(fit, j)) continue;
-        double *direction = out->directions + --k * (p + 2) + 1;
-        for (size_t i = 0; i <= j; i++) direction[i] = fit->curve.root[i * p + j];
-        out->precision[k] = 1;
-        out->projection[k] = slopes[j] / direction[j];
-        cr_add_multiple(j, -out->projection[k], direction, slopes);
-    }
-}
-
-credo_status cr_spectrum_of_fit(const cr_moments *moments, bool intercept,
-                                const cr_least_squares *fit, cr_arena *arena, cr_spectrum *out,
-                                credo_error *err) {
-    size_t p = moments->p, rank = fit->rank;
-    *out = (cr_spectrum){.p = p,
-                         .informed = rank,
-                         .shrunk = rank,
-                         .count = rank + intercept,
-                         .flat_intercept = intercept,
-                         .aliases = fit->aliases,
-                         .residual = fit->residual,
-                         .explained = fit->explained};
-    CR_TRY(allocate(moments, true, arena, out, err));
-    double *slopes = cr_arena_copy(arena, fit->curve.slopes, p, sizeof *slopes);
-    if (!slopes) return cr_no_memory(err);
-    transpose_root(fit, slopes, out);
-    finish_vectors(moments, out);
-    return CREDO_OK;
-}

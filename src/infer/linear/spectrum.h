@@ -17,6 +17,7 @@ typedef struct {
     /* Vectors of p + 2: the intercept, the slopes, and the curve's value at `centre`. */
     double *origin, *directions;
     double *centre;
+    const cr_least_squares *fit; /* Under Zellner's prior it stands in for those three. */
     bool flat_intercept;
     cr_aliases aliases; /* Among the flat columns. */
 
@@ -33,10 +34,5 @@ credo_status cr_spectrum_solve(const cr_moments *moments, bool intercept, const 
 /* For a prior sd of 1 on the slope of each standardised column, and a flat intercept. */
 credo_status cr_spectrum_standardised(const cr_moments *moments, bool intercept, cr_arena *arena,
                                       cr_spectrum *out, credo_error *err);
-
-/* For a prior covariance that is the inverse of the scatter, as Zellner's is. */
-credo_status cr_spectrum_of_fit(const cr_moments *moments, bool intercept,
-                                const cr_least_squares *fit, cr_arena *arena, cr_spectrum *out,
-                                credo_error *err);
 
 #endif

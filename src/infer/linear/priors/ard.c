@@ -76,21 +76,6 @@ static credo_status penalised_fit(const cr_standard *standard, const double *rat
     return cr_least_squares_solve(&m, standard->intercept, arena, out, err);
 }
 
-/* Adds x x' to root root', by rotations that keep the root triangular. It destroys x. */
-static void widen_root(cr_curve *curve, double *x) {
-    size_t p = curve->p;
-    for (size_t j = p; j-- > 0;) {
-        if (x[j] == 0) continue;
-        double diagonal = curve->root[j * p + j], length = hypot(diagonal, x[j]);
-        double c = diagonal / length, s = x[j] / length;
-        for (size_t i = 0; i <= j; i++) {
-            double old = curve->root[i * p + j];
-            curve->root[i * p + j] = c * old + s * x[i];
-            x[i] = c * x[i] - s * old;
-        }
-    }
-}
-
 /* Moves the wide fit onto the sparse one, and adds the distance moved to its spread. */
 static void recentre(cr_least_squares *wide, const cr_least_squares *sparse, double noise_sd,
                      double *work) {
@@ -99,7 +84,7 @@ static void recentre(cr_least_squares *wide, const cr_least_squares *sparse, dou
         work[j] = (wide->curve.slopes[j] - sparse->curve.slopes[j]) * per_sd;
         wide->curve.slopes[j] = sparse->curve.slopes[j];
     }
-    widen_root(&wide->curve, work);
+    cr_curve_widen(&wide->curve, work);
     wide->intercept_scale2 += pow((wide->intercept - sparse->intercept) * per_sd, 2);
     wide->intercept = sparse->intercept;
 }

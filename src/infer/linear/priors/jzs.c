@@ -13,8 +13,8 @@ static credo_status solve(cr_regression *regression, const double *values, cr_ar
                               regression->prior->noise_sd};
     cr_spectrum spectrum;
     CR_TRY(cr_regression_least_squares(regression, arena, err));
-    CR_TRY(cr_spectrum_of_fit(moments, regression->intercept, regression->least_squares, arena,
-                              &spectrum, err));
+    CR_TRY(cr_zellner_spectrum(moments, regression->intercept, regression->least_squares, arena,
+                               &spectrum, err));
     if (prior.noise_sd == 0) CR_TRY(cr_require_df(moments, spectrum.df, err));
     cr_posterior_show(out, "r", r);
     return cr_mixture_posterior(&spectrum, &prior, arena, out, &g, err);
