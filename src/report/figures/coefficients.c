@@ -116,7 +116,8 @@ static double density(student t, double x) {
 }
 
 /* A coefficient's prior; its scale is NaN if it is flat. Some are proper only given the noise. */
-static student prior_of(const json_t *record, const json_t *coefficient, bool *given_noise) {
+static student prior_of(const json_t *record, size_t index, bool *given_noise) {
+    const json_t *coefficient = json_array_get(json_object_get(record, "coefficients"), index);
     const json_t *prior = json_object_get(record, "prior");
     const char *name = cr_json_get_text(coefficient, "name"),
                *kind = cr_json_get_text(prior, "name");
@@ -134,9 +135,8 @@ static student prior_of(const json_t *record, const json_t *coefficient, bool *g
     *given_noise = true;
     double noise = cr_json_get(json_object_get(record, "noise_sd"), "mean");
     const json_t *fit = json_object_get(record, "least_squares");
-    double error =
-        cr_json_get(named(json_object_get(fit, "coefficients"), name), "standard_error") * noise /
-        cr_json_get(fit, "residual_sd");
+    const json_t *fitted = json_array_get(json_object_get(fit, "coefficients"), index);
+    double error = cr_json_get(fitted, "standard_error") * noise / cr_json_get(fit, "residual_sd");
     if (strcmp(kind, "nig") == 0) return (student){INFINITY, mean, noise / sqrt(precision)};
     if (strcmp(kind, "ridge") == 0)
         return (student){INFINITY, 0,
@@ -159,9 +159,10 @@ static void put_density(cr_gallery *gallery, student t, double low, double high,
     }
 }
 
-static void draw_prior(cr_gallery *gallery, const json_t *record, const json_t *coefficient) {
+static void draw_prior(cr_gallery *gallery, const json_t *record, size_t index) {
+    const json_t *coefficient = json_array_get(json_object_get(record, "coefficients"), index);
     bool given_noise = false;
-    student prior = prior_of(record, coefficient, &given_noise);
+    student prior = prior_of(record, index, &given_noise);
     double lower = cr_json_get(coefficient, "lower"), upper = cr_json_get(coefficient, "upper");
     double df = cr_json_get(record, "df"), tail = (1 - cr_json_get(record, "level")) / 2;
     if (isnan(df)) df = INFINITY;
@@ -196,7 +197,7 @@ static void draw_priors(cr_gallery *gallery, const json_t *record) {
     const json_t *list = json_object_get(record, "coefficients");
     size_t most = json_array_size(gallery->figures) + MOST_PANELS;
     for (size_t i = 0; i < json_array_size(list) && json_array_size(gallery->figures) < most; i++)
-        draw_prior(gallery, record, json_array_get(list, i));
+        draw_prior(gallery, record, i);
 }
 
 void cr_draw_regression(cr_gallery *gallery, const json_t *record) {
