@@ -10,6 +10,7 @@
 #ifndef CR_DESIGN_BLOCK_H
 #define CR_DESIGN_BLOCK_H
 
+#include "base/buffer.h"
 #include "table/table.h"
 
 typedef struct {
@@ -71,6 +72,8 @@ enum { CR_ANY_PART = -1 };
 typedef struct {
     bool (*has)(const void *context, int32_t part, size_t segment, int32_t cell);
     const void *context;
+    /* May be NULL. Appends the cells that one part has, as int32_t, without asking of each. */
+    void (*list)(const void *context, int32_t part, size_t segment, cr_buffer *cells);
 } cr_occupancy;
 
 #endif

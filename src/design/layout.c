@@ -2,8 +2,13 @@
 #include "design/placement.h"
 #include "design/plan.h"
 
+#include <stdlib.h>
+
+enum { CODES_A_LEVEL = 64 }; /* With more codes than this to a level, ranks are not kept by code. */
+
 typedef struct {
     cr_known_levels *known;
+    cr_buffer met;  /* The codes of its occupied cells, with repeats. */
     int32_t *codes; /* In order. */
     size_t count;
 } level_list;
@@ -14,7 +19,7 @@ typedef struct {
     cr_occupancy occupancy;
     int32_t part;
     cr_arena *arena, scratch;
-    cr_buffer name;
+    cr_buffer name, cells;
     level_list *levels; /* By feature. */
     cr_layout *layout;
     struct cr_placement *placement;
@@ -24,37 +29,59 @@ typedef struct {
     size_t *sparse_terms;
 } builder;
 
-static bool is_occupied(const builder *b, size_t segment, int32_t cell) {
-    return b->occupancy.has(b->occupancy.context, b->part, segment, cell);
+static void list_cells(builder *b, size_t segment) {
+    const cr_occupancy *occupancy = &b->occupancy;
+    b->cells.size = 0;
+    if (occupancy->list && b->part != CR_ANY_PART) {
+        occupancy->list(occupancy->context, b->part, segment, &b->cells);
+        return;
+    }
+    size_t count = cr_count_cells(b->design, &b->design->segments[segment].crossing);
+    for (int32_t cell = 0; (size_t)cell < count; cell++)
+        if (occupancy->has(occupancy->context, b->part, segment, cell))
+            cr_buffer_add(&b->cells, &cell, sizeof cell);
 }
 
-static bool start_factor(builder *b, int32_t feature) {
-    level_list *list = &b->levels[feature];
-    if (list->known) return true;
-    size_t count = cr_levels_count(b->design->features[feature].factor.levels);
-    list->known = &b->placement->factors[b->placement->n_factors++];
-    *list->known = (cr_known_levels){feature, CR_NEW(b->arena, int32_t, count), count};
-    list->codes = CR_NEW(&b->scratch, int32_t, count);
-    if (!list->known->ranks || !list->codes) return false;
-    for (size_t code = 0; code < count; code++) list->known->ranks[code] = CR_GAP;
-    return true;
-}
-
-static bool list_levels(builder *b, size_t segment) {
+static void list_levels(builder *b, size_t segment) {
     const cr_crossing *crossing = &b->design->segments[segment].crossing;
     cr_ids features = crossing->features;
-    for (size_t k = 0; k < features.count; k++)
-        if (!start_factor(b, features.items[k])) return false;
-    for (size_t cell = 0, count = cr_count_cells(b->design, crossing); cell < count; cell++) {
-        if (!is_occupied(b, segment, (int32_t)cell)) continue;
-        int32_t codes[CR_MOST_ORDER];
-        cr_cell_levels(b->design, crossing, (int32_t)cell, codes);
-        for (size_t k = 0; k < features.count; k++) {
-            level_list *list = &b->levels[features.items[k]];
-            if (list->known->ranks[codes[k]] == CR_GAP) list->codes[list->count++] = codes[k];
-            list->known->ranks[codes[k]] = 0;
-        }
+    for (size_t k = 0; k < features.count; k++) {
+        level_list *list = &b->levels[features.items[k]];
+        if (!list->known) list->known = &b->placement->factors[b->placement->n_factors++];
+        list->known->feature = features.items[k];
     }
+    list_cells(b, segment);
+    const int32_t *cells = (const int32_t *)b->cells.data;
+    for (size_t i = 0; i < b->cells.size / sizeof *cells; i++) {
+        int32_t codes[CR_MOST_ORDER];
+        cr_cell_levels(b->design, crossing, cells[i], codes);
+        for (size_t k = 0; k < features.count; k++)
+            cr_buffer_add(&b->levels[features.items[k]].met, &codes[k], sizeof *codes);
+    }
+}
+
+static int compare_codes(const void *a, const void *b) {
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+static bool rank_levels(builder *b, level_list *list) {
+    cr_known_levels *known = list->known;
+    int32_t *codes = list->codes = (int32_t *)list->met.data;
+    size_t met = list->met.size / sizeof *codes, count = 0;
+    if (met) qsort(codes, met, sizeof *codes, compare_codes);
+    for (size_t i = 0; i < met; i++)
+        if (!count || codes[i] != codes[count - 1]) codes[count++] = codes[i];
+    list->count = count;
+    known->count = count ? (size_t)codes[count - 1] + 1 : 0;
+    if (known->count > CODES_A_LEVEL * count)
+        known->codes = cr_arena_copy(b->arena, codes, known->count = count, sizeof *codes);
+    known->ranks = CR_NEW(b->arena, int32_t, known->count + 1);
+    if (b->arena->failed || list->met.failed ||
+        !cr_factor_sort(&b->design->features[known->feature].factor, codes, count))
+        return false;
+    for (size_t i = 0; i <= known->count; i++) known->ranks[i] = CR_GAP;
+    for (size_t rank = 0; rank < count; rank++)
+        known->ranks[cr_rank_place(known, codes[rank])] = (int32_t)rank;
     return true;
 }
 
@@ -68,17 +95,11 @@ static bool find_levels(builder *b) {
     if (!b->placement->factors || !b->levels) return false;
     for (size_t t = 0, last = 0; t < b->formula->n_terms; t++) {
         size_t segment = b->formula->terms[t].segment;
-        if (segment && segment != last && !list_levels(b, last = segment)) return false;
+        if (segment && segment != last) list_levels(b, last = segment);
     }
-    for (size_t i = 0; i < b->placement->n_factors; i++) {
-        cr_known_levels *known = &b->placement->factors[i];
-        const level_list *list = &b->levels[known->feature];
-        if (!cr_factor_sort(&design->features[known->feature].factor, list->codes, list->count))
-            return false;
-        for (size_t rank = 0; rank < list->count; rank++)
-            known->ranks[list->codes[rank]] = (int32_t)rank;
-    }
-    return true;
+    for (size_t i = 0; i < b->placement->n_factors; i++)
+        if (!rank_levels(b, &b->levels[b->placement->factors[i].feature])) return false;
+    return !b->cells.failed;
 }
 
 /* One variable of a term, as a digit of its columns' numbers. */
@@ -241,7 +262,10 @@ credo_status cr_layout_create(const cr_design *design, size_t formula, cr_occupa
     builder b = {design, &design->formulas[formula], occupancy, part, .arena = arena};
     credo_status status = build(&b, err);
     if (status == CREDO_OK) *out = b.layout;
+    for (size_t f = 0; b.levels && f < design->feature_keys.count; f++)
+        cr_buffer_free(&b.levels[f].met);
     cr_arena_free(&b.scratch);
+    cr_buffer_free(&b.cells);
     cr_buffer_free(&b.name);
     return status;
 }

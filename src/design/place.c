@@ -79,7 +79,7 @@ static int32_t level_at(level_column column, size_t row) {
 }
 
 static bool is_unseen(const cr_known_levels *levels, int32_t code) {
-    return code != CR_GAP && ((size_t)code >= levels->n_codes || levels->ranks[code] == CR_GAP);
+    return code != CR_GAP && cr_rank_of(levels, code) == CR_GAP;
 }
 
 static bool any_unseen(const cr_placer *placer, const struct cr_placement *placement,
@@ -150,10 +150,10 @@ static cr_sparse_entry follow(cr_placer *placer, const cr_route *route, const cr
     for (size_t i = 0; i < rows.count; i++) columns[i] = route->first;
     for (const cr_axis *axis = route->axes; axis < route->axes + route->n_axes; axis++) {
         level_column column = column_of(placer, block, axis);
-        const int32_t *ranks = axis->levels->ranks;
+        const cr_known_levels levels = *axis->levels;
         for (size_t i = 0; i < rows.count; i++) {
             int32_t code = level_at(column, cr_selected(rows, i));
-            int32_t step = code == CR_GAP ? CR_GAP : ranks[code] - axis->skipped;
+            int32_t step = cr_rank_of(&levels, code) - axis->skipped;
             /* All ones, which is CR_GAP, if either is negative: baselines are too common to
              * branch on. */
             columns[i] = (columns[i] + step * axis->stride) | -((step | columns[i]) < 0);

@@ -38,11 +38,18 @@ static bool group_has(const void *context, int32_t part, size_t segment, int32_t
     return false;
 }
 
+static void list_for_group(const void *context, int32_t part, size_t segment, cr_buffer *cells) {
+    (void)part;
+    const group_occupancy *self = context;
+    for (int32_t i = 0; i < self->group->n_parts; i++)
+        self->whole.list(self->whole.context, self->group->first_part + i, segment, cells);
+}
+
 credo_status cr_group_layout(const credo_model *model, const cr_group *group, size_t formula,
                              cr_arena *arena, const cr_layout **out, credo_error *err) {
     group_occupancy occupancy = {model->family->store->occupancy(model->state), group};
-    return cr_layout_create(model->design, formula, (cr_occupancy){group_has, &occupancy},
-                            CR_ANY_PART, arena, out, err);
+    cr_occupancy of_group = {group_has, &occupancy, occupancy.whole.list ? list_for_group : NULL};
+    return cr_layout_create(model->design, formula, of_group, 0, arena, out, err);
 }
 
 static credo_status lay_out(const credo_model *model, cr_group *group, const cr_layout *previous,

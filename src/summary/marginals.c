@@ -215,7 +215,7 @@ static bool occupied(const void *context, int32_t part, size_t segment, int32_t 
 }
 
 cr_occupancy cr_marginals_occupancy(const cr_marginals *marginals) {
-    return (cr_occupancy){occupied, marginals};
+    return (cr_occupancy){.has = occupied, .context = marginals};
 }
 
 double cr_marginals_rows(const cr_marginals *m, int32_t part) {

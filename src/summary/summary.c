@@ -46,8 +46,17 @@ static bool has_rows(const void *context, int32_t part, size_t segment, int32_t 
            cr_find_record(summary, (cr_key){part, (uint16_t)segment, 0, cell, 0});
 }
 
+static void list_cells(const void *context, int32_t part, size_t segment, cr_buffer *cells) {
+    const cr_summary *summary = context;
+    const cr_record *record = cr_find_record(summary, (cr_key){.part = part});
+    while (record && record->next) {
+        record = cr_record_at(summary, record->next);
+        if (record->key.s == segment) cr_buffer_add(cells, &record->key.s_cell, sizeof(int32_t));
+    }
+}
+
 cr_occupancy cr_summary_occupancy(const cr_summary *summary) {
-    return (cr_occupancy){has_rows, summary};
+    return (cr_occupancy){has_rows, summary, list_cells};
 }
 
 static cr_dd rows_of(const cr_summary *summary, int32_t part) {

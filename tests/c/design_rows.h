@@ -61,7 +61,7 @@ static inline bool always(const void *context, int32_t part, size_t segment, int
 
 static inline const cr_layout *layout_of(const cr_design *design, size_t formula, cr_arena *arena) {
     const cr_layout *layout;
-    CHECK_OK(cr_layout_create(design, formula, (cr_occupancy){always, NULL}, CR_ANY_PART, arena,
+    CHECK_OK(cr_layout_create(design, formula, (cr_occupancy){.has = always}, CR_ANY_PART, arena,
                               &layout, err));
     return layout;
 }

@@ -118,7 +118,7 @@ static cr_design *tidy_design(cr_design_spec spec, credo_table *table) {
     cr_mapping mapping;
     cr_design *design = design_of(spec, table);
     CHECK_OK(meet(design, table, NULL, err));
-    CHECK_OK(cr_design_tidy(design, (cr_occupancy){always, NULL}, &arena, &mapping, err));
+    CHECK_OK(cr_design_tidy(design, (cr_occupancy){.has = always}, &arena, &mapping, err));
     cr_arena_free(&arena);
     credo_table_free(table);
     return design;

@@ -248,3 +248,21 @@ def test_threads_and_files_change_no_bit():
     one, two = (credo.fit("y ~ area + x * g", data, threads=threads) for threads in (1, 2))
     loaded = credo.Model.from_bytes(two.to_bytes())
     assert one.summary().to_dict() == two.summary().to_dict() == loaded.summary().to_dict()
+
+
+@pytest.mark.parametrize("terms", ["x + g", "x + g:h"])
+def test_groups_with_few_of_many_levels_equal_separate_fits(terms):
+    rng, groups = np.random.default_rng(2), 300
+    by = np.repeat(np.arange(groups), 40)
+    g = rng.permutation(4 * groups).reshape(groups, 4)[by, np.tile(np.arange(4), 10 * groups)]
+    y, x = rng.normal(size=(2, len(by)))
+    data = {"y": y, "x": x, "g": labels(g), "h": labels(np.arange(len(by)) // 4 % 2), "by": by}
+    model = credo.fit(f"y ~ {terms}", data, by="by")
+    predicted = model.predict(data)
+    for group in (0, 150, groups - 1):
+        own = {name: values[by == group] for name, values in data.items()}
+        expected = credo.fit(f"y ~ {terms}", own).predict(own)
+        for key in ("mean", "sd"):
+            assert_allclose(predicted[key][by == group], expected[key], rtol=1e-10, equal_nan=False)
+    strangers = {**data, "by": np.roll(by, 40)}
+    assert np.isnan(model.predict(strangers, unseen="missing")["mean"]).all()
