@@ -11,11 +11,14 @@ trap 'rm -rf "$scratch"' EXIT
 "$python" -m pip wheel --quiet --no-deps --wheel-dir "$scratch" "$source"
 "$python" -m auditwheel repair --wheel-dir "$scratch/repaired" "$scratch"/*.whl
 
-# The libraries that it now carries keep their licences. auditwheel lists their Debian packages.
+# The libraries that it now carries keep their licences. auditwheel put a hash in each one's name.
 "$python" -m wheel unpack --dest "$scratch/open" "$scratch"/repaired/*.whl
 about=$(echo "$scratch"/open/*/*.dist-info)
-for package in $(grep -rho 'pkg:deb/[^@"]*' "$about" | sed 's|.*/||; s|%2B|+|g' | sort -u); do
-    cp "/usr/share/doc/$package/copyright" "$about/licenses/$package"
+for library in "$scratch"/open/*/credo.libs/*; do
+    name=$(basename "$library" | sed -E 's/-[0-9a-f]{8}\././')
+    package=$(dpkg-query --search "*/$name" 2>/dev/null | sed 's/:.*//; q')
+    cp "/usr/share/doc/$package/copyright" "$about/licenses/$package" 2>/dev/null ||
+        echo "No licence was found for $name; add it before you share the wheel" >&2
 done
 mkdir -p "${1:-dist}"
 "$python" -m wheel pack --dest-dir "${1:-dist}" "$scratch"/open/*

@@ -47,7 +47,9 @@ def test_the_wheel_is_self_contained(tmp_path):
     assert "-cp311-abi3-manylinux" in wheel.name
     assert {"credo/py.typed", "credo/_core.pyi"} <= set(zipfile.ZipFile(wheel).namelist())
     if shutil.which("dpkg"):
-        assert any("/licenses/libjansson" in name for name in zipfile.ZipFile(wheel).namelist())
+        names = zipfile.ZipFile(wheel).namelist()
+        carried = [name for name in names if name.startswith("credo.libs/lib")]
+        assert len([name for name in names if "/licenses/lib" in name]) == len(carried) > 0
     libraries = install_and_fit(tmp_path, wheel)
     ours = [path for path in libraries if re.search("openblas|jansson|zstd", path)]
     assert len(ours) >= 3
