@@ -11,7 +11,12 @@ for source in tests/fuzz/fuzz_*.c; do
     mkdir -p "$corpus"
     case $target in
     fuzz_model) cp tests/models/*/*.credo "$corpus" ;;
-    fuzz_csv) cp examples/new_penguins.csv "$corpus" ;;
+    fuzz_csv)
+        cp examples/new_penguins.csv "$corpus"
+        for packer in gzip zstd xz bzip2; do # The last byte chooses the options.
+            { $packer <examples/new_penguins.csv && echo; } >"$corpus/$packer"
+        done
+        ;;
     fuzz_formula)
         printf 'log(y) ~ (x + g + b)^2 + poly(x, 2):g + ns(z, 3) + offset(z)' >"$corpus/terms"
         printf 'y ~ 0 + . - x + bs(x, 4) * factor(b) + fourier(z, 7, 2) + I(x^2/3)' >"$corpus/more"
