@@ -45,6 +45,10 @@ for name, call in CALLS.items():
         except MemoryError:
             refused += 1
             continue
+        except RuntimeError as error:
+            if str(error) != "can't allocate lock":  # Python's own way to say it.
+                raise
+            continue
         finally:
             fail_allocation(-1)
         assert answer == right, (name, allocation)
