@@ -1,16 +1,18 @@
-/* Rows are turned into a panel with a column's values side by side, so that each lane is a row and
- * no sum runs across lanes: a row's answer does not depend on its neighbours or its place. */
+/* Rows are turned into a panel with a column's values side by side, so that each lane is a row. The
+ * means of a row-major matrix are found where it lies, by the same sums in the same order: a row's
+ * answer does not depend on its neighbours, its place or the layout. */
 #include "kernels/quadratic.h"
 
 #include "base/sizes.h"
 #include "kernels/vector.h"
 
 enum { STRIPS = 3, ROWS = STRIPS * CR_LANES, WIDTH = CR_REGISTERS / 4, LINE = 8 };
+enum { FETCH_AHEAD = 512 }; /* Doubles. */
 #define UNROLLED _Pragma("GCC unroll 8")
 
-static bool is_row_major_square(const cr_view *columns) {
+CR_INLINE bool are_side_by_side(const cr_view *columns, size_t count) {
     bool adjacent = true;
-    UNROLLED for (int i = 1; i < CR_LANES; i++) adjacent &=
+    UNROLLED for (size_t i = 1; i < count; i++) adjacent &=
         (uintptr_t)columns[i].data == (uintptr_t)columns[0].data + i * sizeof(double) &&
         columns[i].stride == columns[0].stride;
     return adjacent;
@@ -49,7 +51,7 @@ static void pack(const cr_quadratic_form *form, const cr_view *columns, size_t r
         /* A last square may overlap the one before it. */
         size_t start = j + CR_LANES <= form->p || form->p < CR_LANES ? j : form->p - CR_LANES;
         if (count == ROWS && form->p >= CR_LANES && columns[j].stride != 1 &&
-            is_row_major_square(columns + start)) {
+            are_side_by_side(columns + start, CR_LANES)) {
             pack_square(columns[start], row, form->centre + start, panel + start * ROWS);
             j = start + CR_LANES;
         } else {
@@ -95,15 +97,49 @@ CR_INLINE void put(const cr_vec values[STRIPS], double plus, size_t count, doubl
         memcpy(to, sums, count * sizeof *to);
 }
 
+/* A mean is the total of CR_LANES sums, each of every CR_LANES-th column. */
+CR_INLINE void add_means(const cr_quadratic_form *form, const double *panel, cr_vec means[STRIPS]) {
+    for (size_t lane = 0; lane < cr_smaller(form->p, CR_LANES); lane++) {
+        cr_vec sums[STRIPS] = {{0}};
+        for (size_t j = lane; j < form->p; j += CR_LANES)
+            UNROLLED for (int s = 0; s < STRIPS; s++) sums[s] = cr_madd(
+                cr_splat(form->slopes[j]), cr_load(panel + j * ROWS + s * CR_LANES), sums[s]);
+        UNROLLED for (int s = 0; s < STRIPS; s++) means[s] += sums[s];
+    }
+}
+
+/* Of CR_LANES rows. Later rows are fetched in the order in which they lie in a whole matrix. */
+CR_INLINE cr_vec means_in_place(const cr_quadratic_form *form, const double *rows,
+                                ptrdiff_t stride) {
+    const double *ahead = rows + CR_LANES * stride + FETCH_AHEAD;
+    cr_vec sums[CR_LANES] = {{0}}, means = {0};
+    for (size_t j = 0, p = form->p; j < p; j += CR_LANES) {
+        cr_vec centre = cr_load_up_to(form->centre + j, p - j);
+        cr_vec slopes = cr_load_up_to(form->slopes + j, p - j);
+        UNROLLED for (int i = 0; i < CR_LANES; i++, ahead += CR_LANES) {
+            __builtin_prefetch(ahead);
+            sums[i] =
+                cr_madd(slopes, cr_load_up_to(rows + i * stride + j, p - j) - centre, sums[i]);
+        }
+    }
+    cr_transpose(sums);
+    UNROLLED for (int lane = 0; lane < CR_LANES; lane++) means += sums[lane];
+    return means;
+}
+
 static void evaluate(const cr_quadratic_form *form, const cr_view *columns, size_t rows,
                      double level, double floor, double *panel, double *means, double *squares) {
-    for (size_t row = 0; row < rows; row += ROWS) {
+    size_t row = 0;
+    if (!squares && form->p >= CR_LANES / 2 && are_side_by_side(columns, form->p))
+        for (; row + CR_LANES <= rows; row += CR_LANES)
+            cr_store(means + row,
+                     level + means_in_place(form, columns->data + (ptrdiff_t)row * columns->stride,
+                                            columns->stride));
+    for (; row < rows; row += ROWS) {
         size_t count = cr_smaller(rows - row, ROWS);
         pack(form, columns, row, count, panel);
         cr_vec sums[STRIPS] = {{0}}, totals[STRIPS] = {{0}};
-        for (size_t j = 0; j < form->p; j++)
-            UNROLLED for (int s = 0; s < STRIPS; s++) sums[s] = cr_madd(
-                cr_splat(form->slopes[j]), cr_load(panel + j * ROWS + s * CR_LANES), sums[s]);
+        add_means(form, panel, sums);
         put(sums, level, count, means + row);
         if (!squares) continue;
         add_squares(form, panel, totals);
