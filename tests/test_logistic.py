@@ -105,24 +105,56 @@ def hard_case(name, rng, rows=4000):
     return x, y
 
 
+HARD_CASES = [
+    "rare outcome",
+    "rare outcome but in a rare level",
+    "heavy tails",
+    "almost separated",
+    "years",
+    "far and right",
+    "far and wrong",
+]
+
+
 @pytest.mark.parametrize("scale", [2.5, np.inf])
-@pytest.mark.parametrize(
-    "name",
-    [
-        "rare outcome",
-        "rare outcome but in a rare level",
-        "heavy tails",
-        "almost separated",
-        "years",
-        "far and right",
-        "far and wrong",
-    ],
-)
+@pytest.mark.parametrize("name", HARD_CASES)
 def test_hard_searches(cli, name, scale):
     x, y = hard_case(name, np.random.default_rng(1))
     path = cli.table(a=x[:, 0], b=x[:, 1], y=y)
     fit = cli.json("fit", "y ~ a + b", path, *(FLAT if scale == np.inf else LOGISTIC))
     assert_matches(fit, logistic(x, y, scale), 1e-7)
+
+
+def fit_arrays(x, y, terms="", **options):
+    data = {f"x{j}": column for j, column in enumerate(x.T)} | {"y": y}
+    return credo.fit(f"y ~ {terms}.", data, family="logistic", **options).to_dict()
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("name", HARD_CASES)
+def test_hard_searches_with_a_head_start(name, intercept):
+    rng = np.random.default_rng(1)
+    x, y = hard_case(name, rng)
+    more = rng.normal(size=(len(y), 16))
+    x = np.column_stack([x, more, more @ rng.normal(size=(16, 16)) + 1e-3 * more**2])
+    fit = fit_arrays(x, y, "" if intercept else "0 + ")
+    assert_matches(fit, logistic(x, y, intercept=intercept), 1e-7)
+    assert fit == fit_arrays(x, y, "" if intercept else "0 + ", threads=1)
+
+
+@pytest.mark.parametrize("separated", [1, 20, 600])
+def test_a_head_start_hides_no_separation(separated):
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=(2000, 40))
+    y = toss(rng, x[:, 0])
+    x[:, 9] = np.arange(2000) < separated
+    y[:separated] = 1
+    with pytest.raises(ValueError, match="separated, above all by 'x9'"):
+        fit_arrays(x, y, prior="flat")
+    fit = fit_arrays(np.column_stack([x, x[:, 3] - x[:, 9], np.ones(2000)]), y)
+    assert fit["aliased"] == ["x40", "x41"]
+    del fit["coefficients"][-2:]
+    assert_matches(fit, logistic(x, y))
 
 
 def test_units_and_offsets_only_rescale(cli):

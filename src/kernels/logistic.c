@@ -3,6 +3,8 @@
 #include "kernels/adjacent.h"
 #include "kernels/elementary.h"
 
+#define UNROLLED _Pragma("GCC unroll 8")
+
 /* Keeps weights far above underflow, and too small to matter. */
 static const double SUREST_LOG_ODDS = 300;
 
@@ -27,47 +29,76 @@ static double linearise(const cr_logistic_rows *rows, double *weight, double *re
     return cr_lane_sum(constants);
 }
 
-static void project_adjacent(size_t n, const double *residuals, cr_view first, size_t count,
-                             const double *centre, double *sums) {
-    enum { ROWS = 8 };
+CR_INLINE void sketch_vector(cr_vec residual, cr_vec weight, cr_vec curve, cr_vec value,
+                             cr_vec sums[CR_SKETCH_SUMS]) {
+    cr_vec weighted = weight * value;
+    sums[CR_GRADIENT] = cr_madd(residual, value, sums[CR_GRADIENT]);
+    sums[CR_WITH_LEVEL] += weighted;
+    sums[CR_WITH_CURVE] = cr_madd(weighted, curve, sums[CR_WITH_CURVE]);
+    sums[CR_WITH_ITSELF] = cr_madd(weighted, value, sums[CR_WITH_ITSELF]);
+}
+
+/* Lanes are columns. */
+static void sketch_adjacent(const cr_sketch_rows *rows, cr_view first, size_t count,
+                            const double *centre, double *sums, size_t stride) {
+    enum { ROWS = CR_REGISTERS / 4 };
+    const cr_sketch_rows in = *rows;
     size_t row = 0;
-    for (; row + ROWS <= n; row += ROWS) {
+    for (; row + ROWS <= in.rows; row += ROWS) {
         const double *values = first.data + (ptrdiff_t)row * first.stride;
-        cr_vec factors[ROWS];
-#pragma GCC unroll 8
-        for (int i = 0; i < ROWS; i++) factors[i] = cr_splat(residuals[row + i]);
+        cr_vec residual[ROWS], weight[ROWS], curve[ROWS];
+        UNROLLED for (int i = 0; i < ROWS; i++) {
+            residual[i] = cr_splat(in.residual[row + i]);
+            weight[i] = cr_splat(in.weight[row + i]);
+            curve[i] = cr_splat(in.curve[row + i]);
+        }
         for (size_t j = 0; j < count; j += CR_LANES) {
-            cr_vec shift = cr_load(centre + j), sum = cr_load(sums + j);
-#pragma GCC unroll 8
-            for (int i = 0; i < ROWS; i++)
-                sum = cr_madd(factors[i], cr_load(values + i * first.stride + j) - shift, sum);
-            cr_store(sums + j, sum);
+            cr_vec shift = cr_load(centre + j), own[CR_SKETCH_SUMS];
+            UNROLLED for (int k = 0; k < CR_SKETCH_SUMS; k++) own[k] =
+                cr_load(sums + k * stride + j);
+            UNROLLED for (int i = 0; i < ROWS; i++) {
+                sketch_vector(residual[i], weight[i], curve[i],
+                              cr_load(values + i * first.stride + j) - shift, own);
+            }
+            UNROLLED for (int k = 0; k < CR_SKETCH_SUMS; k++)
+                cr_store(sums + k * stride + j, own[k]);
         }
     }
-    for (; row < n; row++)
+    for (; row < in.rows; row++)
         for (size_t j = 0; j < count; j++)
-            sums[j] += residuals[row] *
-                       (first.data[(ptrdiff_t)row * first.stride + (ptrdiff_t)j] - centre[j]);
+            cr_sketch_value(&in, row, (first.data + (ptrdiff_t)row * first.stride)[j] - centre[j],
+                            sums + j, stride);
 }
 
-static double project_column(size_t n, const double *residuals, cr_view column, double centre) {
-    cr_vec sums = {0};
+/* Lanes are rows. Those that follow in memory are likely to be the next block's. */
+static void sketch_column(const cr_sketch_rows *rows, cr_view column, double centre, double *sums,
+                          size_t stride) {
+    cr_vec own[CR_SKETCH_SUMS] = {{0}};
     size_t row = 0;
-    for (; column.stride == 1 && row + CR_LANES <= n; row += CR_LANES)
-        sums = cr_madd(cr_load(residuals + row), cr_load(column.data + row) - centre, sums);
-    double sum = cr_lane_sum(sums);
-    for (; row < n; row++) sum += residuals[row] * (cr_at(column, row) - centre);
-    return sum;
+    for (; row + CR_LANES <= rows->rows; row += CR_LANES) {
+        cr_vec values;
+        if (column.stride == 1) {
+            values = cr_load(column.data + row);
+            __builtin_prefetch(column.data + rows->rows + row, 0, 2);
+        } else {
+            UNROLLED for (int i = 0; i < CR_LANES; i++) values[i] = cr_at(column, row + i);
+        }
+        sketch_vector(cr_load(rows->residual + row), cr_load(rows->weight + row),
+                      cr_load(rows->curve + row), values - centre, own);
+    }
+    UNROLLED for (int k = 0; k < CR_SKETCH_SUMS; k++) sums[k * stride] += cr_lane_sum(own[k]);
+    for (; row < rows->rows; row++)
+        cr_sketch_value(rows, row, cr_at(column, row) - centre, sums, stride);
 }
 
-static void project(size_t n, const double *residuals, size_t width, const cr_view *columns,
-                    const double *centre, double *sums) {
+static void sketch(const cr_sketch_rows *rows, size_t width, const cr_view *columns,
+                   const double *centre, double *sums) {
     for (size_t j = 0, count; j < width; j += count ? count : 1) {
         count = cr_adjacent_columns(columns + j, width - j);
         if (count)
-            project_adjacent(n, residuals, columns[j], count, centre + j, sums + j);
+            sketch_adjacent(rows, columns[j], count, centre + j, sums + j, width);
         else
-            sums[j] += project_column(n, residuals, columns[j], centre[j]);
+            sketch_column(rows, columns[j], centre[j], sums + j, width);
     }
 }
 
@@ -138,5 +169,5 @@ static void normalise(size_t n, size_t classes, size_t stride, double *scores) {
     }
 }
 
-const cr_logistic_kernels CR_KERNELS(cr_logistic) = {linearise, project,   squash,
+const cr_logistic_kernels CR_KERNELS(cr_logistic) = {linearise, sketch,    squash,
                                                      average,   add_log_t, normalise};

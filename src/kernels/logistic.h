@@ -14,6 +14,24 @@ typedef struct {
     double damping;     /* No row's response is further than 1 / damping from its curve. */
 } cr_logistic_rows;
 
+/* A sketch of the log likelihood's derivatives: four sums over the rows for each column d, less its
+ * centre. They are those of residual d, weight d, weight curve d and weight d^2. */
+enum { CR_GRADIENT, CR_WITH_LEVEL, CR_WITH_CURVE, CR_WITH_ITSELF, CR_SKETCH_SUMS };
+typedef struct {
+    size_t rows;
+    const double *residual, *weight, *curve;
+} cr_sketch_rows;
+
+/* Adds a row's value of one column to its sums, which are `stride` apart. */
+static inline void cr_sketch_value(const cr_sketch_rows *rows, size_t row, double value,
+                                   double *sums, size_t stride) {
+    double weighted = rows->weight[row] * value;
+    sums[CR_GRADIENT * stride] += rows->residual[row] * value;
+    sums[CR_WITH_LEVEL * stride] += weighted;
+    sums[CR_WITH_CURVE * stride] += weighted * rows->curve[row];
+    sums[CR_WITH_ITSELF * stride] += weighted * value;
+}
+
 /* log density = constant - power * log1p(gain * squared distance): a Student t's. */
 typedef struct {
     double constant, power, gain;
@@ -25,9 +43,9 @@ typedef struct {
     /* Near its curve f, a row's log likelihood is c + weight * (response * f - f^2 / 2). Writes
      * the weights and responses, and returns the sum of the c. */
     double (*linearise)(const cr_logistic_rows *rows, double *weight, double *response);
-    /* Adds to each column's sum the product of the residuals with it, less its centre. */
-    void (*project)(size_t n, const double *residuals, size_t width, const cr_view *columns,
-                    const double *centre, double *sums);
+    /* Adds to `sums`, which is CR_SKETCH_SUMS x width. */
+    void (*sketch)(const cr_sketch_rows *rows, size_t width, const cr_view *columns,
+                   const double *centre, double *sums);
     /* The logistic function, in place. */
     void (*squash)(size_t n, double *values);
     /* Its mean for normal log odds, to 12 digits even in the tail; meaningless for rows whose

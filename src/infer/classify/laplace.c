@@ -1,7 +1,9 @@
 #include "infer/classify/laplace.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "infer/spec.h"
+#include "kernels/precise.h"
 
 #include <string.h>
 
@@ -52,16 +54,20 @@ credo_status cr_logistic_pose(const cr_moments *spread, bool intercept, double s
     return cr_least_squares_solve(&out->spread, intercept, arena, &out->linear, err);
 }
 
+/* The slopes are widened a piece at a time, which needs no allocation. */
 static double scatter_along(const cr_moments *moments, const double *slopes) {
-    cr_dd sum = {0};
-    const cr_dd *scatter = moments->scatter;
-    for (size_t i = 0; i < moments->p; i++) {
-        cr_dd row = {0};
-        for (size_t j = 0; j <= i; j++)
-            row =
-                cr_dd_add(row, cr_dd_mul(*scatter++, cr_dd_of(j < i ? 2 * slopes[j] : slopes[j])));
-        sum = cr_dd_add(sum, cr_dd_mul(row, cr_dd_of(slopes[i])));
-    }
+    enum { PIECE = 128 };
+    const cr_precise_kernels *kernels = CR_PICK(cr_precise, cr_isa_in_use());
+    cr_dd sum = {0}, twice[PIECE];
+    for (size_t first = 0; first < moments->p; first += PIECE)
+        for (size_t i = first; i < moments->p; i++) {
+            size_t k = i - first;
+            if (k < PIECE) twice[k] = cr_dd_of(slopes[i]); /* The diagonal counts once. */
+            cr_dd row = kernels->dot(cr_smaller(k + 1, PIECE),
+                                     moments->scatter + cr_packed(i, first), twice);
+            if (k < PIECE) twice[k].hi *= 2;
+            sum = cr_dd_add(sum, cr_dd_mul(row, cr_dd_of(slopes[i])));
+        }
     return fmax(sum.hi, 0);
 }
 

@@ -12,17 +12,13 @@ static size_t point_bytes(const cr_newton *newton) {
     return (newton->problem.spread.p + 1) * sizeof(double);
 }
 
-/* The floor keeps rare outcomes and clean splits from starting far out. */
-double cr_typical_curvature(const cr_logistic_problem *problem) {
-    return fmax(problem->linear.residual / problem->spread.rows, 0.05) + problem->penalty;
-}
-
 /* The discriminant's slopes are those of least squares over the outcome's residual variance. */
 static void start_from_discriminant(cr_newton *newton) {
     const cr_logistic_problem *problem = &newton->problem;
     size_t p = problem->spread.p;
     double rows = problem->spread.rows, rate = problem->spread.mean[p].hi;
-    double variance = cr_typical_curvature(problem);
+    /* The floor keeps rare outcomes and clean splits from starting far out. */
+    double variance = fmax(problem->linear.residual / rows, 0.05) + problem->penalty;
     for (size_t j = 0; j < p; j++) newton->point[j] = problem->linear.curve.slopes[j] / variance;
     double gap = problem->linear.explained / (rows * rate * (1 - rate) * variance);
     newton->point[p] = log(rate / (1 - rate)) + (rate - 0.5) * gap;
@@ -96,6 +92,10 @@ static double shortfall(double s, double outward) {
     return fmin(slope * sqrt(knee / (1 - slope * slope)) - s - outward, fabs(outward)) / s;
 }
 
+void cr_newton_relax(cr_newton *newton, double size) {
+    newton->damping = size < 0.02 ? CR_LEAST_DAMPING : fmax(newton->damping / 4, CR_LEAST_DAMPING);
+}
+
 static void step_towards(cr_newton *newton, const cr_quadratic *likelihood, double *mode) {
     const cr_logistic_problem *problem = &newton->problem;
     const cr_moments *spread = &problem->spread;
@@ -117,7 +117,7 @@ static void step_towards(cr_newton *newton, const cr_quadratic *likelihood, doub
     newton->damped_step = newton->damping == CR_FULL_DAMPING;
     newton->last_size = size;
     newton->last_gain = newton->damping > CR_LEAST_DAMPING ? INFINITY : gain;
-    newton->damping = size < 0.02 ? CR_LEAST_DAMPING : fmax(newton->damping / 4, CR_LEAST_DAMPING);
+    cr_newton_relax(newton, size);
 }
 
 static void give_up(cr_newton *newton) {

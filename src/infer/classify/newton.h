@@ -29,8 +29,8 @@ typedef struct {
     double last_size, last_gain;
 } cr_newton;
 
-/* A guess at the Hessian over the columns' scatter. */
-double cr_typical_curvature(const cr_logistic_problem *problem);
+/* Lessens the damping after a step of this size. */
+void cr_newton_relax(cr_newton *newton, double size);
 
 /* `newton->problem` must be set. `earlier` is the likelihood of rows that are gone, or NULL. */
 credo_status cr_newton_start(cr_newton *newton, const cr_quadratic *earlier, bool offset,

@@ -1,5 +1,5 @@
 /* One pass of Newton's method: each block gains working weights and responses, and is summarised.
- * A pass for a head start stops short of that, at the gradient. */
+ * A pass for a head start stops short of that, at a sketch of the derivatives. */
 #include "base/error.h"
 #include "base/threads.h"
 #include "infer/classify/head_start.h"
@@ -9,8 +9,8 @@
 
 #include <string.h>
 
-/* From this many columns, several gradients cost less than the Hessians that they save. */
-enum { HEAD_START_COLUMNS = 200, GRADIENT_BATCH_ROWS = 256 };
+/* From this many columns, sketches cost less than the Hessians that they save. */
+enum { HEAD_START_COLUMNS = 32, SKETCH_BATCH_ROWS = 128 };
 
 typedef struct {
     const cr_search *search;
@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     const cr_search *search;
-    size_t gradient_size; /* 0 unless the pass is for the gradient of the one quest. */
+    size_t sketch_size; /* 0 unless the pass is for a sketch of the one quest. */
     double *dense_centre;
     const cr_logistic_kernels *kernels;
     cr_design *design;               /* A copy, for scanning adds levels. */
@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     const pass *shared;
     cr_likelihoods *sums;
-    double *gradient;
+    double *sketch;
     cr_placer *placer;
     cr_rows placed;
     cr_segment *segments;
@@ -154,22 +154,29 @@ static credo_status summarise(worker *own, cr_block *block, size_t curve, credo_
     return CREDO_OK;
 }
 
-static void add_gradient(worker *own) {
-    const cr_rows *rows = &own->placed;
-    const cr_layout *layout = rows->layout;
-    double *residuals = own->response, *dense = own->scratch, total = 0;
-    for (size_t i = 0; i < rows->rows; i++)
-        total += residuals[i] = own->weight[i] * (own->response[i] - own->curve[i]);
-    memset(dense, 0, layout->n_dense * sizeof *dense);
-    own->shared->kernels->project(rows->rows, residuals, layout->n_dense, rows->dense,
-                                  own->shared->dense_centre, dense);
-    for (size_t j = 0; j < layout->n_dense; j++) own->gradient[layout->dense[j]] += dense[j];
-    for (const cr_sparse_entry *entry = rows->sparse; entry < rows->sparse + layout->n_sparse;
+static void add_sketch(worker *own) {
+    static const double one = 1, zero = 0;
+    const cr_rows *placed = &own->placed;
+    const cr_layout *layout = placed->layout;
+    size_t n = layout->p + 1, n_dense = layout->n_dense;
+    double *residual = own->response, *dense = own->scratch, level[CR_SKETCH_SUMS] = {0};
+    for (size_t i = 0; i < placed->rows; i++)
+        residual[i] = own->weight[i] * (own->response[i] - own->curve[i]);
+    cr_sketch_rows rows = {placed->rows, residual, own->weight, own->curve};
+    memset(dense, 0, CR_SKETCH_SUMS * n_dense * sizeof *dense);
+    own->shared->kernels->sketch(&rows, n_dense, placed->dense, own->shared->dense_centre, dense);
+    own->shared->kernels->sketch(&rows, 1, &(cr_view){&one, 0}, &zero, level);
+    for (size_t k = 0; k < CR_SKETCH_SUMS; k++) {
+        double *sums = own->sketch + k * n;
+        for (size_t j = 0; j < n_dense; j++) sums[layout->dense[j]] += dense[k * n_dense + j];
+        sums[layout->p] += level[k];
+    }
+    for (const cr_sparse_entry *entry = placed->sparse; entry < placed->sparse + layout->n_sparse;
          entry++)
-        for (size_t i = 0; i < rows->rows; i++)
+        for (size_t i = 0; i < placed->rows; i++)
             if (entry->columns[i] != CR_GAP)
-                own->gradient[entry->columns[i]] += residuals[i] * cr_at(entry->values, i);
-    own->gradient[layout->p] += total;
+                cr_sketch_value(&rows, i, cr_at(entry->values, i), own->sketch + entry->columns[i],
+                                n);
 }
 
 static credo_status add_curve(worker *own, cr_block *block, size_t curve, credo_error *err) {
@@ -184,8 +191,8 @@ static credo_status add_curve(worker *own, cr_block *block, size_t curve, credo_
                          err, CREDO_EDATA,
                          "the log odds overflow; rescale the columns, the offset or the weights");
     }
-    if (own->gradient) {
-        add_gradient(own);
+    if (own->sketch) {
+        add_sketch(own);
         return CREDO_OK;
     }
     CR_TRY(summarise(own, block, curve, err));
@@ -215,10 +222,9 @@ static credo_status add(void *sums, cr_block *block, credo_error *err) {
     if (!make_room(own, block->rows)) return cr_no_memory(err);
     arrange(own, block);
     /* The first curve's summary takes every value, so no later one meets a gap. */
-    for (size_t curve = 0; curve < (own->gradient ? 1 : search->n_curves) && !block->recheck;
-         curve++)
+    for (size_t curve = 0; curve < (own->sketch ? 1 : search->n_curves) && !block->recheck; curve++)
         CR_TRY(add_curve(own, block, curve, err));
-    if (block->recheck || own->gradient) return CREDO_OK;
+    if (block->recheck || own->sketch) return CREDO_OK;
     double rows = block->counts ? 0 : (double)block->rows;
     for (size_t row = 0; block->counts && row < block->rows; row++) rows += block->counts[row];
     own->sums->rows += rows;
@@ -227,16 +233,16 @@ static credo_status add(void *sums, cr_block *block, credo_error *err) {
 
 static credo_status drain(void *total, void *sums, credo_error *err) {
     worker *into = total, *own = sums;
-    for (size_t j = 0; j < own->shared->gradient_size; j++) {
-        into->gradient[j] += own->gradient[j];
-        own->gradient[j] = 0;
+    for (size_t j = 0; j < own->shared->sketch_size; j++) {
+        into->sketch[j] += own->sketch[j];
+        own->sketch[j] = 0;
     }
     return own->sums ? cr_likelihoods_drain(into->sums, own->sums, err) : CREDO_OK;
 }
 
 static void discount(void *sums, double factor) {
     worker *own = sums;
-    for (size_t j = 0; j < own->shared->gradient_size; j++) own->gradient[j] *= factor;
+    for (size_t j = 0; j < own->shared->sketch_size; j++) own->sketch[j] *= factor;
     if (own->sums) cr_likelihoods_discount(own->sums, factor);
 }
 
@@ -256,12 +262,12 @@ static credo_status prepare(pass *self, cr_arena *arena, credo_error *err) {
     const cr_search *search = self->search;
     self->predictors = CR_NEW(arena, const cr_predictor *, search->n_curves * search->n_groups);
     const cr_layout *layout = search->quests->layout;
-    self->dense_centre = CR_NEW(arena, double, self->gradient_size);
+    self->dense_centre = CR_NEW(arena, double, self->sketch_size);
     if (arena->failed) return cr_no_memory(err);
-    for (size_t j = 0; self->gradient_size && j < layout->n_dense; j++)
+    for (size_t j = 0; self->sketch_size && j < layout->n_dense; j++)
         self->dense_centre[j] =
             cr_logistic_centre(&search->quests->newton.problem, layout->dense[j]);
-    self->scratch = self->gradient_size;
+    self->scratch = self->sketch_size;
     for (size_t i = 0; i < search->n_curves * search->n_groups; i++) {
         if (!search->quests[i].newton.point || search->quests[i].layout->p == 0) continue;
         CR_TRY(make_predictor(&search->quests[i], arena, &self->predictors[i], err));
@@ -281,9 +287,9 @@ static credo_status hire(const pass *self, cr_arena *arena, void **out, credo_er
                     .values = CR_NEW(arena, cr_view, shape->widths[0] + 1),
                     .scratch = CR_NEW(arena, double, self->scratch),
                     .stretch_of = CR_NEW(arena, uint32_t, self->search->n_groups)};
-    if (self->gradient_size) own->gradient = CR_NEW(arena, double, self->gradient_size);
+    if (self->sketch_size) own->sketch = CR_NEW(arena, double, self->sketch_size);
     if (arena->failed || !own->placer) return cr_no_memory(err);
-    return own->gradient ? CREDO_OK : cr_likelihoods_create(self->design, &own->sums, err);
+    return own->sketch ? CREDO_OK : cr_likelihoods_create(self->design, &own->sums, err);
 }
 
 static void dismiss(worker *own) {
@@ -302,10 +308,11 @@ static size_t batch_rows(const cr_design *design, const credo_table *table) {
     return cr_summary_batch_rows(&shape);
 }
 
-/* `total` has just its sums or its gradient. */
+/* `total` has just its sums or its sketch. */
 static credo_status run_pass(const pass_order *order, worker total, credo_error *err) {
     pass self = {.search = order->search,
-                 .gradient_size = total.gradient ? order->search->quests->layout->p + 1 : 0,
+                 .sketch_size =
+                     total.sketch ? CR_SKETCH_SUMS * (order->search->quests->layout->p + 1) : 0,
                  .kernels = CR_PICK(cr_logistic, cr_isa_in_use())};
     total.shared = &self;
     credo_run fixed = CR_OPTIONS(credo_run, order->run);
@@ -316,13 +323,12 @@ static credo_status run_pass(const pass_order *order, worker total, credo_error 
     for (int i = 0; status == CREDO_OK && i < fixed.threads; i++)
         status = hire(&self, &arena, &workers[i], err);
     if (status == CREDO_OK) {
-        cr_accumulator accumulator = {.add = add,
-                                      .drain = drain,
-                                      .discount = discount,
-                                      .batch_rows = total.gradient
-                                                        ? GRADIENT_BATCH_ROWS
-                                                        : batch_rows(self.design, order->table),
-                                      .optimistic = true};
+        cr_accumulator accumulator = {
+            .add = add,
+            .drain = drain,
+            .discount = discount,
+            .batch_rows = total.sketch ? SKETCH_BATCH_ROWS : batch_rows(self.design, order->table),
+            .optimistic = true};
         status = cr_accumulate_into(&accumulator, &total, workers, self.design, order->table,
                                     order->forget, &fixed, &(cr_scan_totals){0}, err);
     }
@@ -337,15 +343,23 @@ credo_status cr_search_pass(const cr_search *search, credo_table *table, double 
     return run_pass(&(pass_order){search, table, forget, run}, (worker){.sums = total}, err);
 }
 
-static credo_status find_gradient(const void *context, double *gradient, credo_error *err) {
+/* A factor's columns are summed about zero, where most of their values are. */
+static void move_to_centre(double centre, const double *level, double *sums, size_t stride) {
+    sums[CR_WITH_ITSELF * stride] -=
+        centre * (2 * sums[CR_WITH_LEVEL * stride] - centre * level[CR_WITH_LEVEL * stride]);
+    for (size_t k = 0; k < CR_WITH_ITSELF; k++) sums[k * stride] -= centre * level[k * stride];
+}
+
+static credo_status find_sketch(const void *context, double *sketch, credo_error *err) {
     const pass_order *order = context;
     const cr_quest *quest = order->search->quests;
     size_t p = quest->layout->p;
-    memset(gradient, 0, (p + 1) * sizeof *gradient);
-    CR_TRY(run_pass(order, (worker){.gradient = gradient}, err));
+    memset(sketch, 0, CR_SKETCH_SUMS * (p + 1) * sizeof *sketch);
+    CR_TRY(run_pass(order, (worker){.sketch = sketch}, err));
     for (size_t j = 0; j < p; j++)
         if (quest->layout->columns[j].segment != 0)
-            gradient[j] -= gradient[p] * cr_logistic_centre(&quest->newton.problem, j);
+            move_to_centre(cr_logistic_centre(&quest->newton.problem, j), sketch + p, sketch + j,
+                           p + 1);
     return CREDO_OK;
 }
 
@@ -357,6 +371,6 @@ credo_status cr_search_head_start(cr_search *search, credo_table *table, double 
     if (table->rows < 0 || about->by || about->formulas.count > 1 || !quest->newton.point ||
         quest->layout->n_dense < HEAD_START_COLUMNS)
         return CREDO_OK;
-    return cr_head_start(&quest->newton, find_gradient, &(pass_order){search, table, forget, run},
+    return cr_head_start(&quest->newton, find_sketch, &(pass_order){search, table, forget, run},
                          err);
 }
