@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* The trailing sizes are the lengths of Fortran's character arguments. */
 void dsytrd_(const char *, const int *, double *, const int *, double *, double *, double *,
@@ -17,6 +18,8 @@ void dstedc_(const char *, const int *, double *, double *, double *, const int 
              const int *, int *, const int *, int *, size_t);
 void dgeqrf_(const int *, const int *, double *, const int *, double *, double *, const int *,
              int *);
+void dsymv_(const char *, const int *, const double *, const double *, const int *, const double *,
+            const int *, const double *, double *, const int *, size_t);
 
 /* Single-threaded OpenBLAS shares its work buffers between callers without locking them. */
 static pthread_mutex_t lapack_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -25,10 +28,26 @@ static void hold(void) { pthread_mutex_lock(&lapack_lock); }
 static void leave_lapack(void) { pthread_mutex_unlock(&lapack_lock); }
 static void guard_forks(void) { pthread_atfork(hold, leave_lapack, leave_lapack); }
 
-static void enter_lapack(void) {
+/* OpenBLAS maps a buffer at its first use and keeps it. If there is no room it tries for ever. */
+static bool secure_buffer(void) {
+    const size_t bytes = (size_t)129 << 20;
+    void *room = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) return false;
+    munmap(room, bytes);
+    const int size = 1;
+    const double one = 1;
+    dsymv_("L", &size, &one, &one, &size, &one, &size, &one, &(double){0}, &size, 1);
+    return true;
+}
+
+static credo_status enter_lapack(credo_error *err) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static bool has_buffer;
     pthread_once(&once, guard_forks);
     hold();
+    if (has_buffer || (has_buffer = secure_buffer())) return CREDO_OK;
+    leave_lapack();
+    return cr_fail(err, CREDO_ENOMEM, "out of memory: LAPACK needs 128 MB of address space");
 }
 
 enum { REFLECTORS_AT_ONCE = CR_PRODUCT_COLUMNS };
@@ -96,9 +115,8 @@ static credo_status solve_tridiagonal(size_t n, double *a, double *factors, doub
     cr_arena arena = {0};
     double *beside = CR_NEW(&arena, double, n), *work = CR_NEW(&arena, double, room);
     int *indices = CR_NEW(&arena, int, (size_t)n_indices);
-    credo_status status = arena.failed ? cr_no_memory(err) : CREDO_OK;
+    credo_status status = arena.failed ? cr_no_memory(err) : enter_lapack(err);
     if (status == CREDO_OK) {
-        enter_lapack();
         dsytrd_("L", &order, a, &order, values, beside, factors, work, &n_work, &info, 1);
         dstedc_("I", &order, values, beside, vectors, &order, work, &n_work, indices, &n_indices,
                 &info, 1);
@@ -130,9 +148,8 @@ credo_status cr_complete_basis(size_t m, size_t n, size_t stride, double *rows, 
     cr_arena arena = {0};
     double *copy = cr_arena_copy(&arena, rows, m * stride, sizeof *rows);
     double *factors = CR_NEW(&arena, double, m), *work = CR_NEW(&arena, double, (size_t)n_work);
-    credo_status status = arena.failed ? cr_no_memory(err) : CREDO_OK;
+    credo_status status = arena.failed ? cr_no_memory(err) : enter_lapack(err);
     if (status == CREDO_OK) {
-        enter_lapack();
         dgeqrf_(&length, &given, copy, &step, factors, work, &n_work, &info);
         leave_lapack();
         for (size_t i = m; i < n; i++) rows[i * stride + i] = 1;
