@@ -45,7 +45,7 @@ static void factor(const square *s, size_t first, size_t end) {
     factor(s, first, half);
     const double *done = at(s, first, half);
     cr_product_run((cr_product){end - half, s->n - half, half - first, .a = {done, s->n, true},
-                                .b = {done, s->n}, .c = at(s, half, half), .stride = s->n,
+                                .b = {done, s->n, false}, .c = at(s, half, half), .stride = s->n,
                                 .subtract = true, .upper = true},
                    s->workers);
     factor(s, half, end);
@@ -90,7 +90,7 @@ static void invert(const square *s, size_t first, size_t end) {
     cr_copy_transposed(above, below, corner, s->n, spare, s->n);
     clear(s, corner, above, below);
     cr_product_run((cr_product){above, s->n - half, below, .a = {spare, s->n, true},
-                                .b = {at(s, half, half), s->n}, .c = corner, .stride = s->n,
+                                .b = {at(s, half, half), s->n, false}, .c = corner, .stride = s->n,
                                 .subtract = true},
                    s->workers);
     clear(s, spare, below, above);

@@ -94,10 +94,10 @@ static credo_status reflect(const reflectors *q, size_t m, double *rows, size_t 
         combine(q, first, count, v, t);
         cr_product_run((cr_product){count, n, count, {t, count, true}, v, tv, .stride = n},
                        workers);
-        cr_product_run((cr_product){m, count, n, .a = {rows + first, stride},
+        cr_product_run((cr_product){m, count, n, .a = {rows + first, stride, false},
                                     .b = {v.data, v.stride, true}, .c = along, .stride = count},
                        workers);
-        cr_product_run((cr_product){m, n, count, .a = {along, count}, .b = {tv, n},
+        cr_product_run((cr_product){m, n, count, .a = {along, count, false}, .b = {tv, n, false},
                                     .c = rows + first, .stride = stride, .subtract = true},
                        workers);
     }

@@ -13,7 +13,7 @@ enum { THREADS = 3 };
 
 /* Either side of a tile and of a block, and large enough for threads. */
 static const size_t ORDERS[] = {1, 2, 8, 9, 25, 121, 122, 395};
-#define FOR_EACH_ORDER(n) for (size_t i_ = 0, n; i_ < CR_COUNT(ORDERS) && (n = ORDERS[i_]); i_++)
+#define FOR_EACH_ORDER(n) for (size_t i_ = 0, n; i_ < CR_COUNT(ORDERS) && ((n) = ORDERS[i_]); i_++)
 
 static double *normals(size_t count, cr_arena *arena) {
     cr_random random = cr_random_stream(count, 0);
