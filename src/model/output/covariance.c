@@ -3,6 +3,7 @@
 #include "math/matrix.h"
 #include "model/model.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The intercept is level - centre . slopes, so its row of the root is -root' centre. `work` holds
@@ -25,6 +26,13 @@ static void multiply_out(const cr_curve *curve, bool intercept, double *work, do
     }
 }
 
+/* A mixture's curve has finite scales even where its tails leave a coefficient no variance. */
+static void mark_unbounded(size_t n, const cr_estimate *estimates, double *product) {
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; isinf(estimates[i].sd) && j < n; j++)
+            if (isinf(estimates[j].sd) && product[i * n + j] != 0) product[i * n + j] *= INFINITY;
+}
+
 static credo_status put_covariance(const credo_model *model, cr_arena *arena, credo_sink *to,
                                    credo_error *err) {
     const cr_layout *layout = model->groups->layout;
@@ -36,11 +44,14 @@ static credo_status put_covariance(const credo_model *model, cr_arena *arena, cr
     cr_field *fields = CR_NEW(arena, cr_field, n + 1);
     cr_cells *cells = CR_NEW(arena, cr_cells, n + 1);
     cr_text *names = CR_NEW(arena, cr_text, n);
+    cr_estimate *estimates = CR_NEW(arena, cr_estimate, p + 1);
     if (arena->failed) return cr_no_memory(err);
 
     multiply_out(curve, layout->intercept, work, product);
     for (size_t i = 0; i < n * n; i++)
         if (product[i] != 0) product[i] *= spread * spread;
+    model->family->estimates(model->groups, 0.5, estimates);
+    mark_unbounded(n, estimates + skip, product);
 
     fields[0] = (cr_field){"name", true};
     cells[0].texts = names;
