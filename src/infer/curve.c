@@ -50,7 +50,7 @@ void cr_curve_add_noise(const cr_curve *curve, double scale, cr_random *random, 
     if (!curve->bands) return;
     for (size_t k = 0; k < p; k++) scratch[k] = scale * cr_random_normal(random);
     for (size_t j = 0; j < p; j++) {
-        cr_band band = curve->bands->rows[j];
+        cr_band band = cr_curve_band(curve, j);
         slopes[j] += cr_dot(band.count, curve->root + band.at, scratch + band.first);
     }
 }

@@ -14,8 +14,8 @@ typedef struct {
 } cr_band;
 
 typedef struct {
-    size_t width, size; /* Of the root's dense part, at most p + 2; all the numbers in the root. */
-    cr_band *rows;
+    size_t width, size; /* Of the root's dense part; all the numbers in the root. */
+    cr_band *rows;      /* Here `at` counts from the end of the dense part. */
 } cr_bands;
 
 typedef struct {
@@ -34,7 +34,10 @@ static inline size_t cr_curve_width(const cr_curve *curve) {
 }
 
 static inline cr_band cr_curve_band(const cr_curve *curve, size_t j) {
-    return curve->bands ? curve->bands->rows[j] : (cr_band){0};
+    if (!curve->bands) return (cr_band){0};
+    cr_band band = curve->bands->rows[j];
+    band.at += curve->p * curve->bands->width;
+    return band;
 }
 
 /* What the bands add to the scale matrix at (i, j). */

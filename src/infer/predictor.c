@@ -203,7 +203,7 @@ static double with_bands(const cr_predictor *self, const cr_rows *rows, size_t r
     for (size_t i = 0; i < self->layout->n_sparse; i++) {
         int32_t column = rows->sparse[i].columns[row];
         if (column == CR_GAP) continue;
-        cr_band band = curve->bands->rows[column];
+        cr_band band = cr_curve_band(curve, (size_t)column);
         double value = cr_at(rows->sparse[i].values, row);
         if (band.count) end = band.first + band.count;
         for (size_t k = 0; k < band.count; k++)

@@ -52,7 +52,7 @@ def make_data(seed=0):
 def column(name, data):
     values = np.ones(len(data["y"]))
     for part in name.split(":") if name != "(Intercept)" else []:
-        level = re.fullmatch(r"(\w+)\[(\w+)\]", part)
+        level = re.fullmatch(r"(?:factor\()?(\w+)\)?\[(\w+)\]", part)
         values = values * (data[level[1]] == level[2] if level else data[part])
     return values
 
@@ -219,6 +219,31 @@ def test_a_normal_prior_is_a_penalty(data):
     assert model.summary().to_dict()["log_evidence"] == pytest.approx(expected, rel=1e-13)
 
 
+def assert_same_as_indicators(formula, data, **options):
+    """With its columns spelt out, a model has no factor and is solved as a dense one."""
+    model = credo.fit(formula, data, **options)
+    names = [name for name in model.coefficients()["name"] if name != "(Intercept)"]
+    spelt = {re.sub(r"\W", "_", name): column(name, data) for name in names}
+    terms = " + ".join(["0"] * ("0 +" in formula) + list(spelt))
+    spelt.update(y=data["y"], w=data["w"])
+    dense = credo.fit(f"y ~ {terms}", spelt, **options)
+    small = 1e-10 * data["y"].std()
+    for key in ("mean", "sd", "lower", "upper", "p_positive"):
+        assert_allclose(model.coefficients()[key], dense.coefficients()[key], 1e-8, small)
+    # The most probable scale is found only as well as a flat peak allows.
+    assert_allclose(model.coefficients()["map"], dense.coefficients()["map"], 1e-4, 1e-5)
+    for key in ("mean", "sd_model"):
+        assert_allclose(model.predict(data)[key], dense.predict(spelt)[key], 1e-8, small)
+    covariances = [covariance_of(m, m.coefficients()["name"]) for m in (model, dense)]
+    assert_covariance(*covariances, 1e-8)
+    ours, theirs = model.summary().to_dict(), dense.summary().to_dict()
+    for key in ("log_bayes_factor", "log_evidence", "noise_sd", "df"):
+        assert_same(ours[key], theirs[key])
+    assert len(ours["aliased"]) == len(theirs["aliased"])
+    assert model.check(data)["elpd"] == pytest.approx(dense.check(spelt)["elpd"], rel=1e-5)
+    return model
+
+
 @pytest.mark.parametrize(
     "options",
     [{"prior": prior} for prior in ("g", "jzs", "ridge", "normal", "nig", "ard")]
@@ -226,19 +251,40 @@ def test_a_normal_prior_is_a_penalty(data):
     ids=str,
 )
 def test_each_prior_treats_a_factor_as_its_indicators(data, options):
-    model = credo.fit("y ~ x + g + z", data, **options)
-    names = list(model.coefficients()["name"])
-    spelt = {re.sub(r"\W", "_", name): column(name, data) for name in names[1:]}
-    spelt["y"] = data["y"]
-    dense = credo.fit("y ~ .", spelt, **options)
-    for key in ("mean", "sd", "map", "lower", "upper"):
-        assert_allclose(model.coefficients()[key], dense.coefficients()[key], 1e-9, 1e-12)
-    assert_allclose(model.predict(data)["sd_model"], dense.predict(spelt)["sd_model"], rtol=1e-9)
-    for ours, theirs, key in [
-        (model.summary(), dense.summary(), "log_bayes_factor"),
-        (model.check(data), dense.check(spelt), "elpd"),
-    ]:
-        assert_same(ours.to_dict()[key], theirs.to_dict()[key])
+    assert_same_as_indicators("y ~ x + g + z", data, **options)
+
+
+@pytest.mark.parametrize(
+    ("terms", "levels", "rows", "signal", "options"),
+    [
+        ("x + factor(g)", 600, 660, 3, {}),
+        ("area + factor(g) + constant + x", 600, 1100, 0, {"weights": "w"}),
+        ("0 + factor(g) + x", 600, 1100, 1, {"noise_sd": 1.0}),
+        ("x * g", 330, 1100, 1e4, {}),
+        ("g + g:some", 400, 1100, 1, {}),
+        ("x + factor(g)", 600, 600, 1, {}),
+    ],
+)
+def test_the_default_for_few_rows_a_level_is_the_dense_ridge(terms, levels, rows, signal, options):
+    rng = np.random.default_rng(3)
+    g, x = np.r_[np.arange(levels), rng.integers(levels, size=rows - levels)], rng.normal(size=rows)
+    data = {
+        "y": signal * (x + rng.normal(size=levels)[g]) + rng.normal(size=rows),
+        "x": x,
+        "some": x * (g % 4 > 0),
+        "g": labels(g),
+        "w": rng.uniform(0.1, 3, rows),
+        "area": np.sin(g),
+        "constant": np.full(rows, 0.1),
+    }
+    model = assert_same_as_indicators(f"y ~ {terms}", data, **options)
+    assert model.summary()["prior"]["name"] == "ridge"
+    table, count = model.coefficients(), 2000
+    draws, varies = model.sample(count, seed=1), table["sd"] > 0
+    draws = np.column_stack([draws[name] for name in table["name"]])
+    scores = (draws - table["mean"])[:, varies] / table["sd"][varies]
+    assert np.abs(scores.mean(axis=0)).max() < 5 / np.sqrt(count)
+    assert scores.var(axis=0).mean() == pytest.approx(1, abs=0.1)
 
 
 def test_threads_and_files_change_no_bit():

@@ -24,14 +24,14 @@ static void fill_dense_part(const cr_levels_work *w, cr_curve *curve) {
     }
 }
 
-static void fill_bands(const cr_levels_work *w, cr_bands *bands, double *root) {
-    size_t at = w->p * bands->width, first = 0;
+static void fill_bands(const cr_levels_work *w, cr_bands *bands, double *values) {
+    size_t at = 0, first = 0;
     for (const cr_block_fit *block = w->blocks; block < w->blocks + w->n_blocks; block++) {
         for (size_t i = 0; i < block->n; i++) {
             bands->rows[block->columns[i]] = (cr_band){at, first++, block->n - i};
             for (size_t t = i; t < block->n; t++, at++)
                 if (block->squares[t].hi > 0)
-                    root[at] = block->weights[cr_packed(t, i)].hi / sqrt(block->squares[t].hi);
+                    values[at] = block->weights[cr_packed(t, i)].hi / sqrt(block->squares[t].hi);
         }
     }
 }
@@ -47,7 +47,7 @@ static credo_status make_root(const cr_levels_work *w, cr_arena *arena, credo_er
     *bands = (cr_bands){width, size, rows};
     curve->bands = bands;
     fill_dense_part(w, curve);
-    fill_bands(w, bands, curve->root);
+    fill_bands(w, bands, curve->root + w->p * width);
     return CREDO_OK;
 }
 

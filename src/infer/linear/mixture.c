@@ -4,15 +4,16 @@
 
 #include <string.h>
 
-/* By rejection, under an envelope that is constant across each node's cell. */
+/* By rejection, under an envelope that is constant across each node's cell. Nodes with fits
+ * stand for their cells, as they do in the quadrature. */
 static cr_grid_node draw_node(const cr_mixture *m, cr_random *random) {
     if (m->n_nodes == 1) return m->mode;
     for (;;) {
         double target = cr_random_uniform(random) * m->nodes[m->n_nodes - 1].envelope, below = 0;
         const cr_grid_node *cell = m->nodes;
         while (cell->envelope < target) below = cell++->envelope;
-        cr_grid_node node =
-            cr_mixture_node(m, cell->place + (cr_random_uniform(random) - 0.5) * m->step);
+        double place = cell->place + (cr_random_uniform(random) - 0.5) * m->step;
+        cr_grid_node node = cell->fit ? *cell : cr_mixture_node(m, place);
         if (target - below <= node.weight) return node;
     }
 }
@@ -26,7 +27,7 @@ static void draw(const cr_posterior *posterior, cr_random *random, double *scrat
     double stretch = isinf(m->df) ? 1 : sqrt(m->df / 2 / cr_random_gamma(random, m->df / 2));
     *noise_sd = stretch * sqrt(node.noise);
     if (s->fit) {
-        cr_zellner_draw(s->fit, &node, *noise_sd, random, scratch, level, slopes);
+        cr_fits_draw(m, &node, *noise_sd, random, scratch, level, slopes);
         return;
     }
     *level = s->origin[p + 1];
@@ -43,8 +44,11 @@ static void draw(const cr_posterior *posterior, cr_random *random, double *scrat
 }
 
 static void use_one_node(cr_mixture *m, double penalty, double noise, double prior_variance) {
-    m->mode = (cr_grid_node){
-        .penalty = penalty, .noise = noise, .prior_variance = prior_variance, .weight = 1};
+    m->mode = (cr_grid_node){.penalty = penalty,
+                             .noise = noise,
+                             .prior_variance = prior_variance,
+                             .weight = 1,
+                             .fit = m->mode.fit};
     m->nodes = &m->mode;
     m->n_nodes = 1;
 }
@@ -130,6 +134,6 @@ credo_status cr_mixture_posterior(const cr_spectrum *spectrum, const cr_mixture_
     *mode = 1 / m->mode.penalty;
     out->methods = &METHODS;
     out->detail = m;
-    out->aliases = spectrum->aliases;
+    out->aliases = m->spectrum.aliases;
     return cr_mixture_curve(m, arena, out, err);
 }

@@ -3,6 +3,7 @@
 #ifndef CR_INFER_LINEAR_MIXTURE_H
 #define CR_INFER_LINEAR_MIXTURE_H
 
+#include "infer/linear/penalised.h"
 #include "infer/linear/prior.h"
 #include "infer/linear/scaling.h"
 
@@ -21,10 +22,9 @@ credo_status cr_mixture_posterior(const cr_spectrum *spectrum, const cr_mixture_
                                   cr_arena *arena, cr_posterior *out, double *mode,
                                   credo_error *err);
 
-/* For a prior covariance that is the inverse of the scatter. */
-credo_status cr_zellner_spectrum(const cr_moments *moments, bool intercept,
-                                 const cr_least_squares *fit, cr_arena *arena, cr_spectrum *out,
-                                 credo_error *err);
+/* All but the precisions and projections of a spectrum whose components are fits. */
+cr_spectrum cr_spectrum_without_directions(const cr_moments *moments, bool intercept,
+                                           const cr_least_squares *fit);
 
 /* The rest is shared by the mixture's own files. */
 
@@ -37,6 +37,7 @@ typedef struct {
     double weight;
     double place;    /* On the grid. */
     double envelope; /* The running sum of bounds on the weight across each node's cell. */
+    const cr_least_squares *fit; /* If the spectrum is penalised. */
 } cr_grid_node;
 
 typedef struct {
@@ -54,7 +55,8 @@ typedef struct {
 /* Lays the grid: sets the mode, the nodes and what follows them. */
 credo_status cr_mixture_integrate(cr_mixture *mixture, cr_arena *arena, credo_error *err);
 
-/* The component at any place on the grid, with the weight that a node there would have. */
+/* The component at any place on the grid, with the weight that a node there would have. It has no
+ * fit. */
 cr_grid_node cr_mixture_node(const cr_mixture *mixture, double place);
 
 /* The t with the mixture's mean and variance. */
@@ -67,11 +69,11 @@ cr_estimate cr_mixture_noise(const cr_mixture *mixture, double tail);
 
 /* Where the spectrum has a fit: coefficient c at each node, and its MAP; a draw given a node and
  * the noise; and the curve, in which `between` multiplies the variance of the nodes' means. */
-double cr_zellner_marginal(const cr_mixture *mixture, size_t c, double *locations, double *scales);
-void cr_zellner_draw(const cr_least_squares *fit, const cr_grid_node *node, double noise_sd,
-                     cr_random *random, double *scratch, double *level, double *slopes);
-credo_status cr_zellner_curve(const cr_mixture *mixture, double between, cr_arena *arena,
-                              cr_posterior *out, credo_error *err);
+double cr_fits_marginal(const cr_mixture *mixture, size_t c, double *locations, double *scales);
+void cr_fits_draw(const cr_mixture *mixture, const cr_grid_node *node, double noise_sd,
+                  cr_random *random, double *scratch, double *level, double *slopes);
+credo_status cr_fits_curve(const cr_mixture *mixture, double between, cr_arena *arena,
+                           cr_posterior *out, credo_error *err);
 
 static inline double cr_node_mean(const cr_spectrum *s, const cr_grid_node *node, size_t k) {
     if (k >= s->informed) return 0;

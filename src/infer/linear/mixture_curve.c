@@ -141,7 +141,7 @@ credo_status cr_mixture_curve(const cr_mixture *m, cr_arena *arena, cr_posterior
     for (size_t i = 0; i < b.count; i++)
         out->noise_scale2 += b.within * b.nodes[i].weight * b.nodes[i].noise;
     if (m->prior.noise_sd > 0) out->noise_scale2 = m->scaling.noise_variance;
-    if (m->spectrum.fit) return cr_zellner_curve(m, b.between, arena, out, err);
+    if (m->spectrum.fit) return cr_fits_curve(m, b.between, arena, out, err);
     out->curve = (cr_curve){.p = p,
                             .centre = cr_arena_copy(arena, m->spectrum.centre, p, sizeof(double)),
                             .slopes = CR_NEW(arena, double, p),

@@ -43,7 +43,7 @@ static bool gather(marginal *g, size_t c, double *map) {
     const cr_mixture *m = g->mixture;
     const cr_spectrum *s = &m->spectrum;
     if (s->fit) {
-        *map = cr_zellner_marginal(m, c, g->locations, g->scales);
+        *map = cr_fits_marginal(m, c, g->locations, g->scales);
         return true;
     }
     bool bounded = true;

@@ -2,6 +2,11 @@
  * can lie, x runs away exponentially from the grid, so long tails take few nodes. */
 #include "infer/linear/mixture.h"
 
+#include "base/sizes.h"
+
+#include <float.h>
+
+enum { NEAREST = 8 };
 static const double MARGIN = 3; /* Between the last possible peak and the stretching. */
 static const double DEPTH = 30; /* A node matters down to e^-DEPTH of the highest. */
 static const double WIDEST_STEP = 0.4;
@@ -33,12 +38,33 @@ static cr_grid_node node_at(const cr_mixture *m, double x) {
     return (cr_grid_node){.penalty = 1 / t, .noise = noise, .prior_variance = noise * t};
 }
 
-cr_grid_node cr_mixture_node(const cr_mixture *m, double place) {
+static cr_grid_node node_of_place(const cr_mixture *m, double place) {
     cr_peak point = stretch(m, place);
     cr_grid_node node = node_at(m, point.x);
     node.place = place;
     node.weight = m->step * exp(point.value - m->log_total);
     return node;
+}
+
+/* By Lagrange's formula on the nearest nodes, where the likelihood takes a whole fit. */
+static cr_grid_node interpolate(const cr_mixture *m, double place) {
+    size_t count = cr_smaller(m->n_nodes, NEAREST), next = 0;
+    while (next < m->n_nodes && m->nodes[next].place < place) next++;
+    const cr_grid_node *first =
+        m->nodes + cr_smaller(next - cr_smaller(next, count / 2), m->n_nodes - count);
+    double log_weight = 0, log_noise = 0;
+    for (const cr_grid_node *a = first; a < first + count; a++) {
+        double share = 1;
+        for (const cr_grid_node *b = first; b < first + count; b++)
+            if (b != a) share *= (place - b->place) / (a->place - b->place);
+        log_weight += share * log(fmax(a->weight, DBL_MIN));
+        log_noise += share * log(a->noise);
+    }
+    return (cr_grid_node){.noise = exp(log_noise), .weight = exp(log_weight), .place = place};
+}
+
+cr_grid_node cr_mixture_node(const cr_mixture *m, double place) {
+    return (m->spectrum.penalised ? interpolate : node_of_place)(m, place);
 }
 
 /* Variances can grow as fast as e^|x|, so far nodes matter for longer. */
@@ -81,7 +107,7 @@ static void weigh(cr_mixture *m, const double *places, double highest) {
     double total = 0, envelope = 0;
     m->log_total = highest;
     for (size_t i = 0; i < m->n_nodes; i++) {
-        nodes[i] = cr_mixture_node(m, places[i]);
+        nodes[i] = node_of_place(m, places[i]);
         total += nodes[i].weight;
     }
     m->log_total += log(total);
@@ -91,6 +117,15 @@ static void weigh(cr_mixture *m, const double *places, double highest) {
         double beside = fmax(nodes[i - (i > 0)].weight, nodes[i + (i + 1 < m->n_nodes)].weight);
         nodes[i].envelope = envelope += 1.1 * fmax(nodes[i].weight, beside);
     }
+}
+
+static credo_status fit_nodes(cr_mixture *m, cr_arena *arena) {
+    cr_penalised *penalised = m->spectrum.penalised;
+    for (size_t i = 0; i < m->n_nodes; i++)
+        m->nodes[i].fit = cr_penalised_fit(penalised, m->nodes[i].penalty, arena);
+    m->mode.fit = cr_penalised_fit(penalised, m->mode.penalty, arena);
+    if (m->mode.fit) m->spectrum.aliases = m->mode.fit->aliases;
+    return penalised->status;
 }
 
 credo_status cr_mixture_integrate(cr_mixture *m, cr_arena *arena, credo_error *err) {
@@ -117,5 +152,5 @@ credo_status cr_mixture_integrate(cr_mixture *m, cr_arena *arena, credo_error *e
     m->nodes = CR_NEW(arena, cr_grid_node, m->n_nodes);
     if (!m->nodes) return cr_no_memory(err);
     weigh(m, places, peaks.best.value);
-    return CREDO_OK;
+    return m->spectrum.penalised ? fit_nodes(m, arena) : CREDO_OK;
 }

@@ -1,9 +1,12 @@
 #include "infer/linear/scaling.h"
 
+#include "infer/linear/penalised.h"
+
 #include <string.h>
 
 /* What shrinking adds to the residual sum of squares. */
 static double shrinkage_squares(const cr_spectrum *s, double t) {
+    if (s->penalised) return cr_penalised_at(s->penalised, t)->squares;
     double sum = 0;
     for (size_t k = 0; k < s->informed; k++)
         sum += s->projection[k] * s->projection[k] / (1 + t * s->precision[k]);
@@ -12,6 +15,7 @@ static double shrinkage_squares(const cr_spectrum *s, double t) {
 
 /* Takes one log for many factors. */
 static double log_determinant(const cr_spectrum *s, double t) {
+    if (s->penalised) return cr_penalised_at(s->penalised, t)->log_determinant;
     double sum = 0, product = 1;
     for (size_t k = 0; k < s->informed; k++) {
         double factor = 1 + t * s->precision[k];
@@ -44,7 +48,9 @@ double cr_scaling_noise(const cr_scaling *scaling, double t) {
 void cr_scaling_range(const cr_scaling *scaling, double *low, double *high) {
     const cr_spectrum *s = scaling->spectrum;
     double trace = 0, least = INFINITY, length2 = 0;
-    for (size_t k = 0; k < s->informed; k++) {
+    const cr_penalised *bounds = s->penalised;
+    if (bounds) trace = bounds->trace, least = bounds->least, length2 = bounds->length2;
+    for (size_t k = 0; !bounds && k < s->informed; k++) {
         trace += s->precision[k];
         least = fmin(least, s->precision[k]);
         length2 += s->projection[k] * s->projection[k] / s->precision[k];

@@ -6,6 +6,8 @@
 
 #include "infer/linear/posterior.h"
 
+typedef struct cr_penalised cr_penalised;
+
 typedef struct {
     size_t p;
     /* Directions below `informed` have a prior and data. Those below `shrunk` have a prior alone.
@@ -17,7 +19,8 @@ typedef struct {
     /* Vectors of p + 2: the intercept, the slopes, and the curve's value at `centre`. */
     double *origin, *directions;
     double *centre;
-    const cr_least_squares *fit; /* Under Zellner's prior it stands in for those three. */
+    const cr_least_squares *fit; /* If set, those three are not; see mixture_fits.c. */
+    cr_penalised *penalised;     /* If set too, nor are the precision and projection. */
     bool flat_intercept;
     cr_aliases aliases; /* Among the flat columns. */
 
