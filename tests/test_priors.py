@@ -1,5 +1,6 @@
 """Each prior against an oracle that works on the rows, with none of credo's algebra."""
 
+import credo
 import mpmath
 import numpy as np
 import pytest
@@ -407,3 +408,14 @@ def test_an_interval_far_narrower_than_its_coefficient(cli, prior):
     flat, fit = (cli.json("fit", "y ~ x", data, "--prior", *p.split()) for p in ("flat", prior))
     for key in ("lower", "upper"):
         assert abs(field(fit, key)[1] - field(flat, key)[1]) < 0.1 * field(flat, "sd")[1]
+
+
+def test_ridge_leaves_collinear_slopes_no_variance_but_their_intercept_one():
+    """With one informed direction, tau^2 times its posterior density falls only as 1 / tau."""
+    x = np.random.default_rng(0).normal(3, 1, 12)
+    model = credo.fit("y ~ x + z", {"y": np.sin(x), "x": x, "z": x / 3}, prior="ridge")
+    sds, covariance = model.coefficients()["sd"], model.covariance()
+    assert np.isposinf(sds[1:]).all()
+    assert list(covariance["x"][1:]) == [np.inf, -np.inf]
+    assert covariance["(Intercept)"][0] == pytest.approx(sds[0] ** 2, rel=1e-9)
+    assert np.isfinite(sds[0])

@@ -38,6 +38,15 @@ static bool is_unbounded(const cr_mixture *m, size_t k) {
     return k >= s->informed && k < s->shrunk && s->informed == 1 && noisy;
 }
 
+/* Whether coefficient c moves along direction k by more than rounding. The intercept's load is a
+ * sum over the columns. */
+static bool moves_along(const cr_spectrum *s, size_t k, size_t c) {
+    const double *direction = s->directions + k * (s->p + 2);
+    double terms = 0;
+    for (size_t j = 0; c == 0 && j < s->p; j++) terms += fabs(s->centre[j] * direction[j + 1]);
+    return fabs(direction[c]) > 1e-12 * terms;
+}
+
 /* Fills in coefficient c's components and its MAP. False if its variance is infinite. */
 static bool gather(marginal *g, size_t c, double *map) {
     const cr_mixture *m = g->mixture;
@@ -54,6 +63,7 @@ static bool gather(marginal *g, size_t c, double *map) {
         double load = s->directions[k * (s->p + 2) + c], precision = s->precision[k];
         score += load * s->projection[k] * sqrt(precision);
         load2 += load * load;
+        bounded &= !is_unbounded(m, k) || !moves_along(s, k, c);
         /* A run of directions that behave alike visits the nodes once. */
         if (k + 1 < s->count && k + 1 != s->shrunk && s->precision[k + 1] == precision) continue;
         for (size_t i = 0; i < m->n_nodes; i++)
@@ -61,7 +71,6 @@ static bool gather(marginal *g, size_t c, double *map) {
         for (size_t i = 0; score != 0 && i < m->n_nodes; i++)
             g->locations[i] += score / (precision + m->nodes[i].penalty);
         if (score != 0) *map += score / (precision + m->mode.penalty);
-        bounded &= load2 == 0 || !is_unbounded(m, k);
         score = load2 = 0;
     }
     for (size_t i = 0; i < m->n_nodes; i++) g->scales[i] = sqrt(g->scales[i]);
