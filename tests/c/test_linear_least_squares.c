@@ -107,11 +107,11 @@ TEST(aliases_are_found_and_the_rest_is_fitted) {
             check_residuals(n, p, rows, &fit, 1e-12);
             check_leverages(n, p, rows, &fit, 1e-10);
             for (size_t k = 0; k < fit.aliases.count; k++) {
-                const double *combination = fit.aliases.combinations + k * p;
+                const cr_combination *own = &fit.aliases.combinations[k];
                 double gap =
-                    cr_dot(p, combination, rows) - cr_dot(p, combination, fit.curve.centre);
-                CHECK_ABS(gap, 0, fit.aliases.tolerances[k]);
-                CHECK_ABS(fit.aliases.tolerances[k], 0, 1e-6);
+                    cr_combination_at(own, rows) - cr_combination_at(own, fit.curve.centre);
+                CHECK_ABS(gap, 0, own->tolerance);
+                CHECK_ABS(own->tolerance, 0, 1e-6);
             }
             cr_arena_free(&arena);
         }

@@ -185,6 +185,15 @@ def test_a_row_that_breaks_an_alias_is_as_wide_as_the_response(data, terms, chan
     assert np.all(gained > 0.9 * data["y"].var())
 
 
+def test_a_combination_of_levels_that_had_no_rows_is_as_wide_as_the_response(data):
+    model = credo.fit("y ~ a * b", data, prior="flat")
+    a, b = (labels(codes.ravel()) for codes in np.indices((11, 12)))
+    seen = np.isin(np.char.add(a, b), np.char.add(data["a"], data["b"]))
+    wide = model.predict({"a": a, "b": b})["sd_model"] ** 2 > data["y"].var()
+    assert wide.any()
+    assert np.array_equal(wide, ~seen)
+
+
 def test_an_exact_fit_has_no_noise(data):
     model, oracle = fitted("exact ~ x + z + g", data)
     assert np.array_equal(model.coefficients()["mean"], oracle.slopes.astype(float).round(20))

@@ -36,8 +36,8 @@ void cr_settle_response(const cr_elimination *elimination, const cr_projection *
 /* Makes room for the aliases, and lists the columns that are not kept. */
 credo_status cr_list_aliases(const cr_elimination *elimination, cr_arena *arena, credo_error *err);
 
-/* From its combination, how far a new row may stray from alias k. */
-void cr_set_alias_tolerance(const cr_elimination *elimination, size_t k);
+/* Gives alias k the terms that are not zero, and a tolerance. */
+void cr_set_alias(const cr_elimination *elimination, size_t k, cr_alias_term *terms, size_t count);
 
 /* The products of the columns kept so far, as L D L' in double-double. */
 typedef struct {

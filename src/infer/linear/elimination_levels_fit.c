@@ -78,25 +78,22 @@ static void take_pivots(const cr_levels_work *w, const cr_block_fit *fit,
     }
 }
 
-static void combine(const cr_levels_work *w, const cr_block_fit *fit, size_t column,
-                    double *combination) {
-    size_t t = 0;
-    while (fit->columns[t] != column) t++;
-    if (fit == &w->border)
-        for (size_t j = 0; j < w->p; j++) combination[j] = cr_border_weight(w, j, t).hi;
-    else
-        for (size_t i = 0; i <= t; i++)
-            combination[fit->columns[i]] = fit->weights[cr_packed(t, i)].hi;
-}
-
 static credo_status collect_aliases(const cr_levels_work *w, const cr_block_fit *const *aliased,
                                     cr_arena *arena, credo_error *err) {
-    cr_aliases *aliases = &w->e->out->aliases;
+    const cr_aliases *aliases = &w->e->out->aliases;
     CR_TRY(cr_list_aliases(w->e, arena, err));
     for (size_t k = 0; k < aliases->count; k++) {
-        size_t j = aliases->columns[k];
-        combine(w, aliased[j], j, aliases->combinations + k * w->p);
-        cr_set_alias_tolerance(w->e, k);
+        const cr_block_fit *fit = aliased[aliases->columns[k]];
+        size_t t = 0;
+        while (fit->columns[t] != aliases->columns[k]) t++;
+        size_t count = fit == &w->border ? w->p : t + 1;
+        cr_alias_term *terms = CR_NEW(arena, cr_alias_term, count);
+        if (!terms) return cr_no_memory(err);
+        for (size_t i = 0; i < count; i++)
+            terms[i] = fit == &w->border
+                           ? (cr_alias_term){i, cr_border_weight(w, i, t).hi}
+                           : (cr_alias_term){fit->columns[i], fit->weights[cr_packed(t, i)].hi};
+        cr_set_alias(w->e, k, terms, count);
     }
     return CREDO_OK;
 }

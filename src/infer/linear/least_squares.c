@@ -64,8 +64,8 @@ void cr_settle_response(const cr_elimination *e, const cr_projection *response, 
 credo_status cr_list_aliases(const cr_elimination *e, cr_arena *arena, credo_error *err) {
     size_t p = e->moments->p, rank = e->out->rank, count = p - rank;
     if (count == 0) return CREDO_OK;
-    cr_aliases aliases = {count, CR_NEW(arena, size_t, count), CR_NEW(arena, double, count *p),
-                          CR_NEW(arena, double, count)};
+    cr_aliases aliases = {count, CR_NEW(arena, size_t, count),
+                          CR_NEW(arena, cr_combination, count)};
     if (arena->failed) return cr_no_memory(err);
     for (size_t j = 0, k = 0; j < p; j++) {
         if (k < rank && e->kept[k] == j)
@@ -77,15 +77,16 @@ credo_status cr_list_aliases(const cr_elimination *e, cr_arena *arena, credo_err
     return CREDO_OK;
 }
 
-void cr_set_alias_tolerance(const cr_elimination *e, size_t k) {
-    size_t p = e->moments->p;
-    const double *combination = e->out->aliases.combinations + k * p;
+void cr_set_alias(const cr_elimination *e, size_t k, cr_alias_term *terms, size_t count) {
+    cr_combination *out = &e->out->aliases.combinations[k];
     double spread = 0, size = 0;
-    for (size_t j = 0; j < p; j++) {
-        spread += fabs(combination[j]) * e->spread[j];
-        size += fabs(combination[j]) * e->size[j];
+    out->terms = terms;
+    for (const cr_alias_term *term = terms; term < terms + count; term++) {
+        spread += fabs(term->weight) * e->spread[term->column];
+        size += fabs(term->weight) * e->size[term->column];
+        if (term->weight != 0) terms[out->n_terms++] = *term;
     }
-    e->out->aliases.tolerances[k] = (1e-9 * spread + 8 * ROUNDING * size) / sqrt(e->moments->rows);
+    out->tolerance = (1e-9 * spread + 8 * ROUNDING * size) / sqrt(e->moments->rows);
 }
 
 /* Moves the aliases out of the root. */
@@ -94,14 +95,16 @@ static credo_status collect_aliases(const cr_elimination *e, cr_arena *arena, cr
     const cr_aliases *aliases = &e->out->aliases;
     CR_TRY(cr_list_aliases(e, arena, err));
     for (size_t k = 0; k < aliases->count; k++) {
-        size_t j = aliases->columns[k];
-        double *combination = aliases->combinations + k * p, *slopes = e->out->curve.root + j;
-        combination[j] = 1;
-        for (size_t i = 0; i < j - k; i++) {
-            combination[e->kept[i]] = -slopes[e->kept[i] * p];
-            slopes[e->kept[i] * p] = 0;
+        size_t j = aliases->columns[k], earlier = e->spread[j] > 0 ? j - k : 0;
+        cr_alias_term *terms = CR_NEW(arena, cr_alias_term, earlier + 1);
+        if (!terms) return cr_no_memory(err);
+        for (size_t i = 0; i < earlier; i++) {
+            double *slope = &e->out->curve.root[e->kept[i] * p + j];
+            terms[i] = (cr_alias_term){e->kept[i], -*slope};
+            *slope = 0;
         }
-        cr_set_alias_tolerance(e, k);
+        terms[earlier] = (cr_alias_term){j, 1};
+        cr_set_alias(e, k, terms, earlier + 1);
     }
     return CREDO_OK;
 }
@@ -201,4 +204,18 @@ credo_status cr_least_squares_solve(const cr_moments *moments, bool intercept, c
 double cr_column_scale(const cr_moments *moments, size_t j, bool intercept) {
     double scale = sqrt(fmax(cr_moment(moments, j, j, intercept).hi, 0) / moments->rows);
     return scale > OWN_ROUNDING * (scale + fabs(moments->mean[j].hi)) ? scale : 0;
+}
+
+cr_aliases cr_aliases_copy(const cr_aliases *aliases, size_t count, cr_arena *arena) {
+    cr_combination *own = cr_arena_copy(arena, aliases->combinations, count, sizeof *own);
+    for (size_t k = 0; own && k < count; k++)
+        own[k].terms = cr_arena_copy(arena, own[k].terms, own[k].n_terms, sizeof(cr_alias_term));
+    return (cr_aliases){count, cr_arena_copy(arena, aliases->columns, count, sizeof(size_t)), own};
+}
+
+double cr_combination_at(const cr_combination *combination, const double *x) {
+    double sum = 0;
+    for (size_t i = 0; i < combination->n_terms; i++)
+        sum += combination->terms[i].weight * x[combination->terms[i].column];
+    return sum;
 }

@@ -5,14 +5,31 @@
 #include "infer/curve.h"
 #include "summary/moments.h"
 
-/* The columns that are exact combinations of earlier ones (and of the intercept, if any). A new row
- * breaks combination k if |combinations[k] . (x - centre)| > tolerances[k]. */
+typedef struct {
+    size_t column;
+    double weight;
+} cr_alias_term;
+
+/* A new row breaks it if the sum of weight * (x - centre) is further from zero than the tolerance.
+ */
+typedef struct {
+    size_t n_terms;
+    cr_alias_term *terms;
+    double tolerance;
+} cr_combination;
+
+/* The columns that are exact combinations of earlier ones (and of the intercept, if any). */
 typedef struct {
     size_t count;
     size_t *columns;
-    double *combinations; /* count x p. */
-    double *tolerances;
+    cr_combination *combinations;
 } cr_aliases;
+
+/* The first `count`, unless the arena fails. */
+cr_aliases cr_aliases_copy(const cr_aliases *aliases, size_t count, cr_arena *arena);
+
+/* The sum of its weights times x. */
+double cr_combination_at(const cr_combination *combination, const double *x);
 
 typedef struct {
     cr_curve curve;   /* For a noise sd of 1. Aliased columns have zero slopes and rows of root. */

@@ -104,7 +104,7 @@ static credo_status recentre(const cr_spectrum *s, const moments *m, cr_arena *s
     /* An aliased column's centre is free, and must satisfy its combination as the origin does. */
     for (size_t a = 0; a < s->aliases.count; a++)
         curve->centre[s->aliases.columns[a]] =
-            -cr_dot(p, s->aliases.combinations + a * p, curve->centre);
+            -cr_combination_at(&s->aliases.combinations[a], curve->centre);
     curve->level += cr_dot(p, curve->slopes, curve->centre);
     curve->level_scale2 = triangle[n * n - 1] * triangle[n * n - 1];
     return CREDO_OK;

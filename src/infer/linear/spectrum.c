@@ -134,15 +134,13 @@ static credo_status span(work *w, cr_spectrum *out, credo_error *err) {
 
 static credo_status keep_flat_aliases(const work *w, cr_arena *arena, cr_aliases *out,
                                       credo_error *err) {
-    const cr_aliases *found = &w->fit.aliases;
-    size_t p = w->moments->p, count = w->flat - w->flat_rank;
-    *out = (cr_aliases){count, CR_NEW(arena, size_t, count), CR_NEW(arena, double, count *p),
-                        cr_arena_copy(arena, found->tolerances, count, sizeof(double))};
+    *out = cr_aliases_copy(&w->fit.aliases, w->flat - w->flat_rank, arena);
     if (arena->failed) return cr_no_memory(err);
-    for (size_t a = 0; a < count; a++) {
-        out->columns[a] = w->order[found->columns[a]] - 1;
-        for (size_t i = 0; i < w->flat; i++)
-            out->combinations[a * p + w->order[i] - 1] = found->combinations[a * w->n + i];
+    for (size_t a = 0; a < out->count; a++) {
+        out->columns[a] = w->order[out->columns[a]] - 1;
+        cr_alias_term *terms = out->combinations[a].terms;
+        for (size_t i = 0; i < out->combinations[a].n_terms; i++)
+            terms[i].column = w->order[terms[i].column] - 1;
     }
     return CREDO_OK;
 }

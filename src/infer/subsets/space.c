@@ -102,13 +102,24 @@ credo_status cr_space_moments(const cr_space *space, const size_t *places, size_
     return CREDO_OK;
 }
 
-/* The square of the rounding error in a combination of all places, highest first, with which the
- * one at `place` cancels. */
-static double rounding_of(const cr_space *space, const double *combination, size_t place) {
-    double error = space->rounding[place] * space->lengths[place];
-    for (size_t i = space->p; i > place; i--)
-        error += fabs(combination[space->p - i]) * space->rounding[i] * space->lengths[i];
+static double rounding_at(const cr_space *space, size_t place) {
+    return space->rounding[place] * space->lengths[place];
+}
+
+/* The square of the rounding error in an alias's terms, whose columns are the places from the
+ * highest down. */
+static double rounding_of_alias(const cr_space *space, const cr_combination *alias, size_t place) {
+    double error = 0;
+    for (const cr_alias_term *term = alias->terms; term < alias->terms + alias->n_terms; term++)
+        error += fabs(term->weight) * rounding_at(space, space->p - term->column);
     return pow(error / space->lengths[place], 2);
+}
+
+static double rounding_of_response(const cr_space *space, const double *slopes) {
+    double error = rounding_at(space, 0);
+    for (size_t j = 0; j < space->p; j++)
+        error += fabs(slopes[j]) * rounding_at(space, space->p - j);
+    return pow(error / space->lengths[0], 2);
 }
 
 /* From the full model's triangle, which has a row for each place that is not aliased. */
@@ -118,7 +129,7 @@ static void scale_factor(cr_space *space, const cr_least_squares *fit, const dou
         size_t place = p - j;
         if (alias < fit->aliases.count && fit->aliases.columns[alias] == j) {
             space->tolerances[place] =
-                rounding_of(space, fit->aliases.combinations + alias++ * p, place);
+                rounding_of_alias(space, &fit->aliases.combinations[alias++], place);
             continue;
         }
         const double *from = triangle + (j - alias) * (p + 1);
@@ -127,7 +138,7 @@ static void scale_factor(cr_space *space, const cr_least_squares *fit, const dou
         row[place] = pivot * pivot;
     }
     space->factor[0] = fit->residual / (fit->residual + fit->explained);
-    if (fit->residual == 0) space->tolerances[0] = rounding_of(space, fit->curve.slopes, 0);
+    if (fit->residual == 0) space->tolerances[0] = rounding_of_response(space, fit->curve.slopes);
 }
 
 static credo_status factorise(cr_space *space, cr_arena *scratch, credo_error *err) {

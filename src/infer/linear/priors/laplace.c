@@ -21,15 +21,12 @@ static credo_status find_axes(const cr_standard *standard, cr_arena *scratch, cr
     cr_spectrum spectrum;
     CR_TRY(
         cr_spectrum_standardised(standard->moments, standard->intercept, scratch, &spectrum, err));
-    size_t p = standard->p, k = model->p = spectrum.shrunk, count = spectrum.aliases.count;
+    size_t p = standard->p, k = model->p = spectrum.shrunk;
     model->axes = CR_NEW(arena, double, k *k);
     model->transposed = CR_NEW(arena, double, k *k);
     model->precision = CR_NEW(arena, double, k);
     model->peak = CR_NEW(arena, double, k);
-    *aliases =
-        (cr_aliases){count, cr_arena_copy(arena, spectrum.aliases.columns, count, sizeof(size_t)),
-                     cr_arena_copy(arena, spectrum.aliases.combinations, count * p, sizeof(double)),
-                     cr_arena_copy(arena, spectrum.aliases.tolerances, count, sizeof(double))};
+    *aliases = cr_aliases_copy(&spectrum.aliases, spectrum.aliases.count, arena);
     if (arena->failed) return cr_no_memory(err);
     /* The spectrum's columns have a mean square of 1, and ours a sum of squares of 1. */
     double rows = standard->moments->rows, root_rows = sqrt(rows);
