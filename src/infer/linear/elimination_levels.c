@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { TILE = 16 }; /* So many columns of blocks share a pass over the border's triangle. */
+static const double CANCELLED = 0x1p-98; /* What rounding leaves of a sum that is zero. */
 
 /* Regresses each of n columns on the earlier ones that it keeps, and turns its row of `triangle`
  * from products into the weights that give its residual. The square of an alias is left as 0. */
@@ -74,6 +75,23 @@ static credo_status eliminate_blocks(cr_levels_work *w, credo_error *err) {
     return CREDO_OK;
 }
 
+/* Border columns are taken about their means only where that saves digits. A smaller factor's then
+ * stay zero in most cells, and the work follows the cells that have rows. */
+static bool needs_centring(const cr_elimination *e, size_t j) {
+    return e->intercept && sqrt(e->moments->rows) * fabs(e->moments->mean[j].hi) > e->spread[j];
+}
+
+/* Of a column about zero, or about its mean if `centred`, with the border's column t. */
+static cr_dd product(const cr_levels_work *w, size_t j, bool centred, size_t t) {
+    const cr_moments *moments = w->e->moments;
+    size_t i = w->border.columns[t];
+    if (i > w->p) return cr_dd_mul(cr_dd_of(centred ? 0 : moments->rows), moments->mean[j]);
+    cr_dd scatter = cr_moment(moments, j, i, true);
+    if (centred || w->centred[t]) return scatter;
+    cr_dd sum = cr_moment(moments, j, i, false);
+    return fabs(sum.hi) > CANCELLED * fabs(scatter.hi) ? sum : cr_dd_of(0);
+}
+
 static credo_status gather_border(cr_levels_work *w, credo_error *err) {
     const cr_moments *moments = w->e->moments;
     bool intercept = w->e->intercept;
@@ -83,6 +101,7 @@ static credo_status gather_border(cr_levels_work *w, credo_error *err) {
     w->border = (cr_block_fit){n, columns, CR_NEW(w->scratch, cr_dd, cr_packed(n, 0)),
                                CR_NEW(w->scratch, cr_dd, n)};
     w->on_blocks = CR_NEW(w->scratch, cr_dd, (p + 1) * n);
+    w->centred = CR_NEW(w->scratch, bool, n);
     w->tile = CR_NEW(w->scratch, cr_dd, (TILE + CR_WIDEST_BLOCK + 1) * n);
     CR_TRY(make_room(w, n, err));
     if (intercept) {
@@ -93,8 +112,9 @@ static credo_status gather_border(cr_levels_work *w, credo_error *err) {
         if (w->in_block[j]) continue;
         columns[t] = j;
         w->on_blocks[j * n + t] = cr_dd_of(-1);
-        for (size_t i = intercept; i <= t; i++)
-            w->border.weights[cr_packed(t, i)] = cr_moment(moments, j, columns[i], intercept);
+        w->centred[t] = needs_centring(w->e, j);
+        for (size_t i = 0; i <= t; i++)
+            w->border.weights[cr_packed(t, i)] = product(w, j, w->centred[t], i);
         t++;
     }
     return CREDO_OK;
@@ -107,11 +127,7 @@ static void regress_border(const cr_levels_work *w, const cr_block_fit *block, c
     size_t n = w->border.n;
     cr_dd *apart = across + block->n * n;
     for (size_t t = 0; t < block->n; t++) {
-        size_t j = block->columns[t];
-        if (e->intercept)
-            across[t * n] = cr_dd_mul(cr_dd_of(e->moments->rows), e->moments->mean[j]);
-        for (size_t i = e->intercept; i < n; i++)
-            across[t * n + i] = cr_moment(e->moments, j, w->border.columns[i], e->intercept);
+        for (size_t i = 0; i < n; i++) across[t * n + i] = product(w, block->columns[t], false, i);
         if (block->squares[t].hi == 0) continue;
         const cr_dd *weights = block->weights + cr_packed(t, 0);
         memcpy(apart, across + t * n, n * sizeof *apart);

@@ -18,6 +18,7 @@ typedef struct {
     size_t p, n_blocks;
     cr_block_fit *blocks; /* One that has moved to the border is empty. */
     cr_block_fit border;  /* What the blocks leave of the ones, the other columns, the response. */
+    bool *centred;        /* Whether each of those is taken about its mean. */
     bool *in_block;       /* By column, as is the next. */
     cr_dd *on_blocks; /* Rows of border.n: the border's slopes on a block's column. A column of the
                          border has -1 in its own place. */

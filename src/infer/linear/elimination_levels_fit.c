@@ -3,25 +3,33 @@
 #include "infer/linear/elimination_levels.h"
 
 #include "base/error.h"
-#include "base/sizes.h"
 
-enum { TILE = 16 };
+#include <string.h>
 
 cr_dd cr_border_weight(const cr_levels_work *w, size_t j, size_t t) {
     const cr_dd *weights = w->border.weights + cr_packed(t, 0);
     return cr_dd_negate(w->e->kernels->dot(t + 1, w->on_blocks + j * w->border.n, weights));
 }
 
-static void fill_dense_part(const cr_levels_work *w, cr_curve *curve) {
-    size_t width = cr_curve_width(curve);
-    for (size_t first = 0; first < w->p; first += TILE) {
-        for (size_t t = 0; t + 1 < width; t++) {
-            if (w->border.squares[t].hi == 0) continue;
-            double norm = sqrt(w->border.squares[t].hi);
-            for (size_t j = first; j < cr_smaller(first + TILE, w->p); j++)
-                curve->root[j * width + t] = cr_border_weight(w, j, t).hi / norm;
-        }
+/* As cr_border_weight() for all columns, in the order that passes over the zeros of `on_blocks`. */
+static credo_status fill_dense_part(const cr_levels_work *w, double *root, credo_error *err) {
+    size_t width = w->border.n, n = width - 1;
+    cr_dd *transposed = CR_NEW(w->scratch, cr_dd, n * n), *row = w->tile;
+    if (!transposed) return cr_no_memory(err);
+    for (size_t t = 0; t < n; t++) {
+        if (w->border.squares[t].hi == 0) continue;
+        cr_dd scale = cr_dd_of(-1 / sqrt(w->border.squares[t].hi));
+        for (size_t i = 0; i <= t; i++)
+            transposed[i * n + t] = cr_dd_mul(scale, w->border.weights[cr_packed(t, i)]);
     }
+    for (size_t j = 0; j < w->p; j++) {
+        memset(row, 0, n * sizeof *row);
+        for (size_t i = 0; i < n; i++)
+            w->e->kernels->add_multiple(n - i, w->on_blocks[j * width + i], transposed + i * n + i,
+                                        row + i);
+        for (size_t t = 0; t < n; t++) root[j * width + t] = row[t].hi;
+    }
+    return CREDO_OK;
 }
 
 static void fill_bands(const cr_levels_work *w, cr_bands *bands, double *values) {
@@ -46,18 +54,18 @@ static credo_status make_root(const cr_levels_work *w, cr_arena *arena, credo_er
     if (arena->failed) return cr_no_memory(err);
     *bands = (cr_bands){width, size, rows};
     curve->bands = bands;
-    fill_dense_part(w, curve);
     fill_bands(w, bands, curve->root + w->p * width);
-    return CREDO_OK;
+    return fill_dense_part(w, curve->root, err);
 }
 
-/* The intercept is the weight of the ones, less those of the border's columns times their means. */
+/* The intercept is the weight of the ones, less those of the centred columns times their means. */
 static double intercept_scale2(const cr_levels_work *w) {
     const cr_block_fit *border = &w->border;
     cr_dd *at_zero = w->tile;
     double sum = 0;
     for (size_t t = 0; t + 1 < border->n; t++) {
-        at_zero[t] = t ? cr_dd_negate(w->e->moments->mean[border->columns[t]]) : cr_dd_of(1);
+        at_zero[t] = w->centred[t] ? cr_dd_negate(w->e->moments->mean[border->columns[t]])
+                                   : cr_dd_of(t == 0);
         if (border->squares[t].hi == 0) continue;
         double weight = w->e->kernels->dot(t + 1, at_zero, border->weights + cr_packed(t, 0)).hi;
         sum += pow(weight / sqrt(border->squares[t].hi), 2);
