@@ -25,8 +25,8 @@ typedef struct {
     double *slopes; /* p. */
     /* root root' is the slopes' scale matrix. It has p dense rows, and after them any bands. */
     double *root;
-    const cr_bands *bands; /* NULL for a square root with none. */
-    bool triangular;       /* A square root[i][j] is zero for j < i, which halves the work. */
+    const cr_bands *bands; /* If NULL, the root is p x p. */
+    bool triangular;       /* It is p x p and zero below the diagonal, which halves the work. */
 } cr_curve;
 
 static inline size_t cr_curve_width(const cr_curve *curve) {

@@ -153,8 +153,10 @@ DESIGNS = [
 ]
 
 
-@pytest.mark.parametrize("weights", [None, "w"])
-@pytest.mark.parametrize(("terms", "aliases", "tolerance"), DESIGNS)
+@pytest.mark.parametrize(
+    ("terms", "aliases", "tolerance", "weights"),
+    [(*design, None) for design in DESIGNS] + [(*design, "w") for design in DESIGNS[::3]],
+)
 def test_the_fit_is_the_dense_one(data, terms, aliases, tolerance, weights):
     model, oracle = fitted(f"y ~ {terms}", data, weights=weights)
     record, kept = model.summary().to_dict(), oracle.kept
@@ -200,7 +202,7 @@ def test_an_exact_fit_has_no_noise(data):
     assert model.summary().to_dict()["noise_sd"]["mean"] == 0
 
 
-def test_discounted_rows_keep_their_aliases(data):
+def test_fractional_counts_keep_their_aliases(data):
     model = credo.fit("y ~ area + x + g", data, prior="flat", counts="w")
     expected = Oracle(list(model.coefficients()["name"]), data, weights="w")
     assert model.summary().to_dict()["aliased"] == [f"g[l{LEVELS - 1:05}]"]

@@ -8,8 +8,8 @@
 
 cr_ldl cr_ldl_create(const cr_precise_kernels *kernels, size_t most_rank, cr_arena *arena) {
     size_t n = most_rank + 1;
-    cr_dd *room = CR_NEW(arena, cr_dd, 2 * n + cr_packed(n, 0));
-    return room ? (cr_ldl){kernels, room + 2 * n, room, room + n} : (cr_ldl){0};
+    return (cr_ldl){kernels, CR_NEW(arena, cr_dd, cr_packed(n, 0)), CR_NEW(arena, cr_dd, n),
+                    CR_NEW(arena, cr_dd, n)};
 }
 
 cr_dd cr_ldl_regress(const cr_ldl *ldl, size_t rank) {

@@ -40,14 +40,12 @@ static double location(component own, size_t c) {
 }
 
 double cr_fits_marginal(const cr_mixture *m, size_t c, double *locations, double *scales) {
-    const cr_least_squares *last = NULL;
     double scale2 = 0;
     for (size_t i = 0; i < m->n_nodes; i++) {
         component own = component_at(m, &m->nodes[i]);
         const cr_curve *curve = &own.fit->curve;
-        if (own.fit != last)
+        if (i == 0 || m->nodes[i].fit)
             scale2 = c ? cr_curve_slope_scale2(curve, c - 1) : own.fit->intercept_scale2;
-        last = own.fit;
         double unshrunk = c ? 0 : own.lost * curve->level_scale2;
         locations[i] = location(own, c);
         scales[i] = sqrt(m->nodes[i].noise * (own.kept * scale2 + unshrunk));
