@@ -419,3 +419,33 @@ def test_ridge_leaves_collinear_slopes_no_variance_but_their_intercept_one():
     assert list(covariance["x"][1:]) == [np.inf, -np.inf]
     assert covariance["(Intercept)"][0] == pytest.approx(sds[0] ** 2, rel=1e-9)
     assert np.isfinite(sds[0])
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(400, 270), (130, 300)])
+def test_ridge_wide_enough_for_threads(cli, isa, rows, columns):
+    problem = Problem(cli, rows, columns, signal=1)
+    fit = problem.fit("--threads", 1)
+    model = (cli.folder / "m.credo").read_bytes()
+    assert problem.fit("--threads", 3) == fit
+    assert (cli.folder / "m.credo").read_bytes() == model
+
+    sd = problem.x.std(0)
+    values, vectors = np.linalg.eigh(problem.scatter / np.outer(sd, sd))
+    y = problem.y - problem.y.mean()
+    scores = y @ problem.centred / sd @ vectors
+    t, log_width = grid(-20, 12)
+    variances = 1 / (values + 1 / t[:, None])
+    squares = y @ y - variances @ scores**2
+    log_weights = stats.halfcauchy.logpdf(t**0.5, scale=columns**-0.5) - np.log(t) / 2 + log_width
+    log_weights += np.log(variances / t[:, None]).sum(1) / 2 - (rows - 1) / 2 * np.log(squares)
+    weights = np.exp(log_weights - log_weights.max())
+    weights /= weights.sum()
+    means, back = variances * scores, vectors / sd[:, None]
+    within = np.diag(weights * squares / (rows - 3) @ variances)
+    covariance = back @ (within + np.cov(means.T, aweights=weights, ddof=0)) @ back.T
+    sds = np.sqrt(np.diag(covariance))
+    assert_allclose((field(fit, "mean")[1:] - back @ (weights @ means)) / sds, 0, atol=1e-5)
+    assert_allclose(field(fit, "sd")[1:], sds, rtol=1e-5)
+    found = credo.load(cli.folder / "m.credo").covariance()
+    found = np.array([found[f"x{j}"][1:] for j in range(columns)])
+    assert_allclose((found - covariance) / np.outer(sds, sds), 0, atol=1e-5)

@@ -51,12 +51,12 @@ static void factor(const square *s, size_t first, size_t end) {
     factor(s, half, end);
 }
 
-void cr_cholesky_skipping_on(size_t n, double *a, const double *floors, int workers) {
+void cr_cholesky_skipping(size_t n, double *a, const double *floors, int workers) {
     factor(&(square){n, a, floors, workers}, 0, n);
 }
 
 size_t cr_cholesky(size_t n, double *a) {
-    cr_cholesky_skipping(n, a, NULL);
+    cr_cholesky_skipping(n, a, NULL, 1);
     size_t done = 0;
     while (done < n && a[done * n + done] > 0) done++;
     return done;
@@ -97,6 +97,6 @@ static void invert(const square *s, size_t first, size_t end) {
     invert(s, first, half);
 }
 
-void cr_invert_triangle_on(size_t n, double *r, int workers) {
+void cr_invert_triangle(size_t n, double *r, int workers) {
     invert(&(square){n, r, NULL, workers}, 0, n);
 }

@@ -77,7 +77,7 @@ static void combine(const reflectors *q, size_t first, size_t count, cr_operand 
         memset(t + i * count, 0, i * sizeof *t);
         t[i * count + i] = factor == 0 ? 1 : 1 / factor;
     }
-    cr_invert_triangle(count, t);
+    cr_invert_triangle(count, t, 1);
 }
 
 /* Passes each of m rows through the reflectors, the last one first. */

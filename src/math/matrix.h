@@ -22,14 +22,10 @@ void cr_copy_transposed(size_t m, size_t n, const double *from, size_t from_stri
 size_t cr_cholesky(size_t n, double *a);
 
 /* As cr_cholesky() for semidefinite A: a pivot that is not above its floor gives a zero row. */
-void cr_cholesky_skipping_on(size_t n, double *a, const double *floors, int workers);
-static inline void cr_cholesky_skipping(size_t n, double *a, const double *floors) {
-    cr_cholesky_skipping_on(n, a, floors, 1);
-}
+void cr_cholesky_skipping(size_t n, double *a, const double *floors, int workers);
 
 /* R^-1 in place, for R with zeros below its diagonal and none on it. */
-void cr_invert_triangle_on(size_t n, double *r, int workers);
-static inline void cr_invert_triangle(size_t n, double *r) { cr_invert_triangle_on(n, r, 1); }
+void cr_invert_triangle(size_t n, double *r, int workers);
 
 /* Of symmetric A, given by its upper triangle and destroyed. `values` ascend, and `vectors` has one
  * a row. */

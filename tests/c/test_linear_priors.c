@@ -161,7 +161,7 @@ static double zellner(const cr_moments *m, double g, cr_random *random, double *
     for (size_t i = 0; i < m->p * m->p; i++) factor[i] = cr_moment(m, i / m->p, i % m->p, true).hi;
     assert_int_equal(cr_cholesky(m->p, factor), m->p);
     independent(m->p, 0, 10 * sqrt(g), random, slopes);
-    cr_invert_triangle(m->p, factor);
+    cr_invert_triangle(m->p, factor, 1);
     for (size_t i = 0; i < m->p; i++)
         slopes[i] = cr_dot(m->p - i, factor + i * m->p + i, slopes + i);
     return 10;

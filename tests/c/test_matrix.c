@@ -105,8 +105,8 @@ TEST(cholesky_recovers_a_factor_with_zero_rows) {
             double *r = triangle(n, 7, &arena), *a = square_of(n, r, &arena);
             double *threaded = copy(a, n * n, &arena), *floors = CR_NEW(&arena, double, n);
             for (size_t i = 0; i < n; i++) floors[i] = 1e-9;
-            cr_cholesky_skipping_on(n, a, floors, 1);
-            cr_cholesky_skipping_on(n, threaded, floors, THREADS);
+            cr_cholesky_skipping(n, a, floors, 1);
+            cr_cholesky_skipping(n, threaded, floors, THREADS);
             for (size_t i = 0; i < n * n; i++) CHECK_ABS(a[i], r[i], r[i] == 0 ? 0 : 1e-14);
             assert_memory_equal(a, threaded, n * n * sizeof *a);
             cr_arena_free(&arena);
@@ -137,8 +137,8 @@ TEST(a_triangle_times_its_inverse_is_the_identity) {
             cr_arena arena = {0};
             double *r = triangle(n, SIZE_MAX, &arena), *inverse = copy(r, n * n, &arena);
             double *threaded = copy(r, n * n, &arena);
-            cr_invert_triangle_on(n, inverse, 1);
-            cr_invert_triangle_on(n, threaded, THREADS);
+            cr_invert_triangle(n, inverse, 1);
+            cr_invert_triangle(n, threaded, THREADS);
             check_identity(n, (cr_operand){r, n, false}, (cr_operand){inverse, n, false});
             for (size_t i = 0; i < n * n; i++) assert_true(r[i] != 0 || inverse[i] == 0);
             assert_memory_equal(inverse, threaded, n * n * sizeof *r);

@@ -1,6 +1,7 @@
 #include "infer/classify/classes.h"
 
 #include "base/error.h"
+#include "kernels/precise.h"
 
 static size_t scatter_size(size_t p) { return cr_packed(p, p) + 1; }
 
@@ -49,6 +50,7 @@ credo_status cr_pool_classes(const cr_moments *classes, const double *outcomes, 
     cr_dd *gap = CR_NEW(arena, cr_dd, p + 1);
     CR_TRY(empty_moments(p, arena, out, err));
     out->mean_weight = classes->mean_weight;
+    const cr_precise_kernels *kernels = CR_PICK(cr_precise, cr_isa_in_use());
     cr_dd rows = {0};
     for (size_t k = 0; k < count; k++) {
         const cr_moments *added = &classes[k];
@@ -58,10 +60,9 @@ credo_status cr_pool_classes(const cr_moments *classes, const double *outcomes, 
         for (size_t i = 0; i <= p; i++) {
             gap[i] = cr_dd_sub(i < p ? added->mean[i] : cr_dd_of(outcomes[k]), out->mean[i]);
             out->mean[i] = cr_dd_add(out->mean[i], cr_dd_mul(share, gap[i]));
-            cr_dd weighted = cr_dd_mul(between, gap[i]);
-            for (size_t j = 0, at = cr_packed(i, 0); j <= i; j++, at++)
-                out->scatter[at] = cr_dd_add(cr_dd_add(out->scatter[at], added->scatter[at]),
-                                             cr_dd_mul(weighted, gap[j]));
+            size_t at = cr_packed(i, 0);
+            kernels->add_multiple(i + 1, cr_dd_of(1), added->scatter + at, out->scatter + at);
+            kernels->add_multiple(i + 1, cr_dd_mul(between, gap[i]), gap, out->scatter + at);
         }
         rows = both;
     }

@@ -34,7 +34,7 @@ static credo_status invert_scale(const cr_discriminant *fit, double *scale, doub
         return cr_fail(err, CREDO_ESINGULAR,
                        "the covariance is singular to rounding; remove columns that repeat others");
     for (size_t j = 0; j < p; j++) posterior->log_determinant += 2 * log(scale[j * p + j]);
-    cr_invert_triangle(p, scale);
+    cr_invert_triangle(p, scale, 1);
     for (size_t j = 0; j < p; j++) {
         if (fit->priors[j].variance > 0)
             posterior->columns++;

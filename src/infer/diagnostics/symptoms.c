@@ -56,7 +56,7 @@ static void project(size_t terms, const double *powers, const double *products, 
         for (size_t j = 0; j < terms; j++) factor[i * terms + j] = powers[i + j];
         floors[i] = 1e-9 * powers[2 * i];
     }
-    cr_cholesky_skipping(terms, factor, floors);
+    cr_cholesky_skipping(terms, factor, floors, 1);
     for (size_t i = 0; i < terms; i++) {
         double rest = products[i], pivot = factor[i * terms + i];
         for (size_t k = 0; k < i; k++) rest -= factor[k * terms + i] * along[k];

@@ -57,7 +57,7 @@ static void invert(const cr_elimination *e, double *is_kept) {
         if (row[i] == 0) row[i] = 1;
         out->log_determinant += 2 * log(row[i]);
     }
-    cr_invert_triangle_on(p, root, e->moments->workers);
+    cr_invert_triangle(p, root, e->moments->workers);
     for (size_t i = 0; i < p; i++) root[i * p + i] *= is_kept[i];
 }
 
@@ -136,10 +136,11 @@ static bool prove_aliases(const cr_elimination *e, const workspace *w) {
 static void fit_response(const cr_elimination *e, const workspace *w) {
     cr_least_squares *out = e->out;
     size_t p = e->moments->p;
-    for (size_t i = 0; i < p; i++) w->product[i] = cr_moment(e->moments, p, i, e->intercept);
-    apply_root(e, out->rank, w->product, w->half);
-    for (size_t k = 0; e->factor && k < out->rank; k++)
-        e->factor[k * (p + 1) + p] = w->half[e->kept[k]];
+    if (e->factor) {
+        for (size_t i = 0; i < p; i++) w->product[i] = cr_moment(e->moments, p, i, e->intercept);
+        apply_root(e, out->rank, w->product, w->half);
+        for (size_t k = 0; k < out->rank; k++) e->factor[k * (p + 1) + p] = w->half[e->kept[k]];
+    }
 
     cr_projection response = project(e, w, p, out->rank, 2);
     cr_dd explained = {0};
@@ -160,7 +161,7 @@ static bool attempt(const cr_elimination *e, const workspace *w) {
         w->floors[j] = SMALLEST_PIVOT * e->spread[j] * e->spread[j] + rounding * rounding;
     }
     load_scatter(e, e->out->curve.root);
-    cr_cholesky_skipping_on(p, e->out->curve.root, w->floors, e->moments->workers);
+    cr_cholesky_skipping(p, e->out->curve.root, w->floors, e->moments->workers);
     if (!choose_columns(e)) return false;
     invert(e, w->floors);
     if (!root_is_trusted(e)) return false;

@@ -1,6 +1,7 @@
 /* A mixture's mean and covariance, as a curve. */
 #include "infer/linear/mixture.h"
 
+#include "base/sizes.h"
 #include "math/matrix.h"
 
 #include <string.h>
@@ -43,16 +44,15 @@ static blend choose_blend(const cr_mixture *m, cr_grid_node *mode) {
 typedef struct {
     double *mean;     /* p + 2, like a direction. */
     double *scales;   /* Of each direction's coordinate, within components. */
-    double *informed; /* What replaces the informed directions, which are correlated. */
+    double *triangle; /* R'R is the covariance of the informed ones, which are correlated. */
 } moments;
 
 static credo_status average(const cr_spectrum *s, const blend *b, cr_arena *scratch, moments *out,
                             credo_error *err) {
     size_t r = s->informed, width = s->p + 2;
     double *means = CR_NEW(scratch, double, r), *gap = CR_NEW(scratch, double, r);
-    double *triangle = CR_NEW(scratch, double, r *r);
     *out = (moments){cr_arena_copy(scratch, s->origin, width, sizeof(double)),
-                     CR_NEW(scratch, double, s->count), CR_NEW(scratch, double, r *width)};
+                     CR_NEW(scratch, double, s->count), CR_NEW(scratch, double, r *r)};
     if (scratch->failed) return cr_no_memory(err);
     const cr_grid_node *end = b->nodes + b->count;
     for (size_t k = 0; k < s->count; k++) {
@@ -65,22 +65,29 @@ static credo_status average(const cr_spectrum *s, const blend *b, cr_arena *scra
         for (const cr_grid_node *node = b->nodes; node < end; node++)
             means[k] += node->weight * cr_node_mean(s, node, k);
         cr_add_multiple(width, means[k], s->directions + k * width, out->mean);
-        triangle[k * r + k] = out->scales[k];
+        out->triangle[k * r + k] = out->scales[k];
     }
     for (const cr_grid_node *node = b->nodes; node < end; node++) {
         double factor = sqrt(b->between * node->weight);
         for (size_t k = 0; k < r; k++) gap[k] = factor * (cr_node_mean(s, node, k) - means[k]);
-        cr_update_triangle(r, triangle, gap);
+        cr_update_triangle(r, out->triangle, gap);
     }
-    cr_multiply(r, width, r, triangle, false, s->directions, false, out->informed);
     return CREDO_OK;
 }
 
-/* The slopes and level of the kth of `count` independent parts of the uncertainty. */
-static void get_part(const cr_spectrum *s, const moments *m, size_t k, double *part) {
-    const double *vector = (k < s->informed ? m->informed : s->directions) + k * (s->p + 2) + 1;
-    double scale = k < s->informed ? 1 : m->scales[k];
-    for (size_t j = 0; j <= s->p; j++) part[j] = scale * vector[j];
+/* The uncertainty has `count` independent parts. This writes the first of them as the columns of a
+ * height x width matrix of zeros: each has the slopes, and then the level if there is room. */
+static void write_parts(const cr_spectrum *s, const moments *m, size_t height, size_t width,
+                        double *parts) {
+    size_t r = s->informed, stride = s->p + 2, end = cr_smaller(width, s->count);
+    const double *slopes = s->directions + 1;
+    cr_product_run(
+        (cr_product){
+            height, r, r, {slopes, stride, true}, {m->triangle, r, true}, parts, .stride = width},
+        s->workers);
+    cr_copy_transposed(end - r, height, slopes + r * stride, stride, parts + r, width);
+    for (size_t j = 0; j < height; j++)
+        for (size_t k = r; k < end; k++) parts[j * width + k] *= m->scales[k];
 }
 
 /* With a prior on the intercept, the level is correlated with the slopes. Its regression on them
@@ -89,9 +96,11 @@ static credo_status recentre(const cr_spectrum *s, const moments *m, cr_arena *s
                              cr_curve *curve, credo_error *err) {
     size_t p = s->p, n = p + 1;
     double *triangle = CR_NEW(scratch, double, n *n), *part = CR_NEW(scratch, double, n);
+    double *parts = CR_NEW(scratch, double, n * s->count);
     if (scratch->failed) return cr_no_memory(err);
+    write_parts(s, m, n, s->count, parts);
     for (size_t k = 0; k < s->count; k++) {
-        get_part(s, m, k, part);
+        cr_copy_transposed(n, 1, parts + k, s->count, part, n);
         cr_update_triangle(n, triangle, part);
     }
     for (size_t i = p; i-- > 0;) {
@@ -121,12 +130,10 @@ static credo_status fill_curve(const cr_spectrum *s, const blend *b, cr_arena *s
     for (size_t k = 0; k < s->shrunk; k++) correlated |= s->directions[k * (p + 2) + p + 1] != 0;
     if (correlated) return recentre(s, &m, scratch, curve, err);
 
-    double *part = CR_NEW(scratch, double, p + 1);
-    if (!part) return cr_no_memory(err);
-    for (size_t k = 0; k < s->count; k++) {
-        get_part(s, &m, k, part);
-        curve->level_scale2 += part[p] * part[p];
-        for (size_t j = 0; k < p && j < p; j++) curve->root[j * p + k] = part[j];
+    write_parts(s, &m, p, p, curve->root);
+    for (size_t k = s->shrunk; k < s->count; k++) {
+        double level = m.scales[k] * s->directions[k * (p + 2) + p + 1];
+        curve->level_scale2 += level * level;
     }
     return CREDO_OK;
 }

@@ -1,6 +1,9 @@
 /* The exact marginals of a mixture's coefficients. */
 #include "infer/linear/mixture.h"
 
+#include "base/sizes.h"
+#include "base/threads.h"
+#include "math/matrix.h"
 #include "math/special.h"
 
 static const double SMALL_CHANCE = 1e-5;
@@ -10,8 +13,17 @@ typedef struct {
     double tail, quantile; /* Of an interval's lower end; the standard t's at its upper end. */
     double height;         /* The standard t's density at zero. */
     double faintest;       /* The weight below which a node cannot move an interval. */
-    double locations[CR_MOST_NODES], scales[CR_MOST_NODES]; /* Of the coefficient in hand. */
+    const double *locations, *scales; /* Of the coefficient in hand. */
+    cr_estimate *out;                 /* Of them all. */
 } marginal;
+
+/* Neighbouring coefficients share each reading of a direction, and its divisions. */
+enum { MOST_AT_ONCE = 16, ROOM = 2 * CR_MOST_NODES, COEFFICIENTS_PER_CHUNK = 256 };
+typedef struct {
+    size_t first, count;
+    double maps[MOST_AT_ONCE];
+    double locations[ROOM], scales[ROOM]; /* count x the nodes. */
+} components;
 
 /* Few rows, where mixtures are the default, give a finite series for the t distribution function
  * (Abramowitz and Stegun 26.7.3-4). It is several times quicker, but good only to 1e-15 absolute,
@@ -47,34 +59,53 @@ static bool moves_along(const cr_spectrum *s, size_t k, size_t c) {
     return fabs(direction[c]) > 1e-12 * terms;
 }
 
-/* Fills in coefficient c's components and its MAP. False if its variance is infinite. */
-static bool gather(marginal *g, size_t c, double *map) {
-    const cr_mixture *m = g->mixture;
+static bool has_variance(const cr_mixture *m, size_t c) {
     const cr_spectrum *s = &m->spectrum;
-    if (s->fit) {
-        *map = cr_fits_marginal(m, c, g->locations, g->scales);
-        return true;
+    for (size_t k = 0; !s->fit && k < s->count; k++)
+        if (is_unbounded(m, k) && moves_along(s, k, c)) return false;
+    return true;
+}
+
+/* Adds directions `k` up to `end`, which behave alike. The scales are still squared. */
+static void add_directions(const cr_mixture *m, size_t k, size_t end, components *to) {
+    const cr_spectrum *s = &m->spectrum;
+    size_t n = m->n_nodes;
+    double precision = s->precision[k], length = sqrt(precision);
+    double scores[MOST_AT_ONCE] = {0}, loads2[MOST_AT_ONCE] = {0}, factors[CR_MOST_NODES];
+    for (size_t d = k; d < end; d++) {
+        const double *loads = s->directions + d * (s->p + 2) + to->first;
+        for (size_t c = 0; c < to->count; c++) {
+            scores[c] += loads[c] * s->projection[d] * length;
+            loads2[c] += loads[c] * loads[c];
+        }
     }
-    bool bounded = true;
-    double score = 0, load2 = 0;
-    *map = s->origin[c];
-    for (size_t i = 0; i < m->n_nodes; i++) g->locations[i] = s->origin[c], g->scales[i] = 0;
-    for (size_t k = 0; k < s->count; k++) {
-        double load = s->directions[k * (s->p + 2) + c], precision = s->precision[k];
-        score += load * s->projection[k] * sqrt(precision);
-        load2 += load * load;
-        bounded &= !is_unbounded(m, k) || !moves_along(s, k, c);
-        /* A run of directions that behave alike visits the nodes once. */
-        if (k + 1 < s->count && k + 1 != s->shrunk && s->precision[k + 1] == precision) continue;
-        for (size_t i = 0; i < m->n_nodes; i++)
-            g->scales[i] += load2 * cr_node_variance(s, &m->nodes[i], k);
-        for (size_t i = 0; score != 0 && i < m->n_nodes; i++)
-            g->locations[i] += score / (precision + m->nodes[i].penalty);
-        if (score != 0) *map += score / (precision + m->mode.penalty);
-        score = load2 = 0;
+    for (size_t i = 0; i < n; i++) factors[i] = cr_node_variance(s, &m->nodes[i], k);
+    for (size_t c = 0; c < to->count; c++)
+        cr_add_multiple(n, loads2[c], factors, to->scales + c * n);
+    if (k >= s->informed) return;
+    for (size_t i = 0; i < n; i++) factors[i] = 1 / (precision + m->nodes[i].penalty);
+    for (size_t c = 0; c < to->count; c++) {
+        cr_add_multiple(n, scores[c], factors, to->locations + c * n);
+        to->maps[c] += scores[c] / (precision + m->mode.penalty);
     }
-    for (size_t i = 0; i < m->n_nodes; i++) g->scales[i] = sqrt(g->scales[i]);
-    return bounded;
+}
+
+static void gather(const cr_mixture *m, components *to) {
+    const cr_spectrum *s = &m->spectrum;
+    size_t n = m->n_nodes;
+    for (size_t c = 0; c < to->count; c++) {
+        double *locations = to->locations + c * n, *scales = to->scales + c * n;
+        to->maps[c] = s->fit ? cr_fits_marginal(m, to->first + c, locations, scales)
+                             : s->origin[to->first + c];
+        for (size_t i = 0; !s->fit && i < n; i++) locations[i] = to->maps[c], scales[i] = 0;
+    }
+    if (s->fit) return;
+    for (size_t k = 0, end = 0; k < s->count; k = end) {
+        end = k + 1;
+        while (end < s->count && end != s->shrunk && s->precision[end] == s->precision[k]) end++;
+        add_directions(m, k, end, to);
+    }
+    for (size_t i = 0; i < to->count * n; i++) to->scales[i] = sqrt(to->scales[i]);
 }
 
 /* Halley's method, kept between the components' own quantiles, for the lower end of `sign` times
@@ -123,10 +154,9 @@ static double chance_positive(const marginal *g, double size) {
     return fmin(sum / mass, 1);
 }
 
-static cr_estimate coefficient_estimate(marginal *g, size_t c) {
+static cr_estimate coefficient_estimate(const marginal *g, size_t c, double map) {
     const cr_mixture *m = g->mixture;
-    cr_estimate out = {0};
-    bool bounded = gather(g, c, &out.map);
+    cr_estimate out = {.map = map};
     if (m->n_nodes == 1 || g->scales[m->n_nodes / 2] == 0)
         return cr_t_estimate(g->locations[0], g->scales[0], m->df, g->quantile);
     double variance = 0, spread = cr_t_spread(m->df), shift = 0;
@@ -140,20 +170,39 @@ static cr_estimate coefficient_estimate(marginal *g, size_t c) {
     }
     out.p_positive = chance_positive(g, 1);
     if (out.p_positive < SMALL_CHANCE) out.p_positive = chance_positive(g, 0);
-    out.sd = bounded ? sqrt(variance) : INFINITY;
+    out.sd = has_variance(m, c) ? sqrt(variance) : INFINITY;
     out.lower = out.mean + lower_end(g, 1, out.mean);
     out.upper = out.mean - lower_end(g, -1, out.mean);
     return out;
 }
 
+static credo_status estimate_range(void *context, int worker, size_t first, size_t end,
+                                   credo_error *err) {
+    (void)worker, (void)err;
+    marginal g = *(const marginal *)context;
+    size_t n = g.mixture->n_nodes;
+    components some;
+    for (some.first = first; some.first < end; some.first += some.count) {
+        some.count = cr_smaller(end - some.first, cr_smaller(MOST_AT_ONCE, ROOM / n));
+        gather(g.mixture, &some);
+        for (size_t c = 0; c < some.count; c++) {
+            g.locations = some.locations + c * n;
+            g.scales = some.scales + c * n;
+            g.out[some.first + c] = coefficient_estimate(&g, some.first + c, some.maps[c]);
+        }
+    }
+    return CREDO_OK;
+}
+
 void cr_mixture_estimates(const cr_posterior *posterior, double level, cr_estimate *coefficients,
                           cr_estimate *noise_sd) {
     const cr_mixture *m = posterior->detail;
-    marginal g = {.mixture = m, .tail = (1 - level) / 2};
+    marginal g = {.mixture = m, .tail = (1 - level) / 2, .out = coefficients};
     g.quantile = -cr_t_quantile(m->df, g.tail);
     g.height = isinf(m->df) ? 1 / sqrt(2 * M_PI)
                             : 1 / (sqrt(m->df * M_PI) * cr_gamma_ratio(m->df / 2, 0.5));
     g.faintest = 1e-11 * g.tail;
-    for (size_t c = 0; c <= m->spectrum.p; c++) coefficients[c] = coefficient_estimate(&g, c);
+    cr_ranges_run((cr_ranges){estimate_range, &g, m->spectrum.p + 1, COEFFICIENTS_PER_CHUNK},
+                  m->spectrum.workers, NULL);
     if (noise_sd) *noise_sd = cr_mixture_noise(m, g.tail);
 }

@@ -191,6 +191,7 @@ static credo_status solve(work *w, bool intercept, bool vectors, cr_arena *arena
     for (size_t j = 0; j < w->flat; j++) w->flat_rank += is_kept(&w->fit, j);
 
     *out = (cr_spectrum){.p = p,
+                         .workers = w->moments->workers,
                          .informed = w->fit.rank - w->flat_rank,
                          .shrunk = w->n - w->flat,
                          .count = w->n - w->flat + w->flat_rank + flat_intercept,

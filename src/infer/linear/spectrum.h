@@ -10,6 +10,7 @@ typedef struct cr_penalised cr_penalised;
 
 typedef struct {
     size_t p;
+    int workers; /* As in the moments. */
     /* Directions below `informed` have a prior and data. Those below `shrunk` have a prior alone.
      * The rest are flat, with mean 0 and variance v; a flat intercept is the last of them. */
     size_t informed, shrunk, count;

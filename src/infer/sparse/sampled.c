@@ -128,7 +128,7 @@ static credo_status find_root(const sampled *self, const double *means, const do
         cr_add_multiple(k * k, 1, root, scale);
     }
     for (size_t j = 0; j < k; j++) floors[j] = 1e-12 * scale[j * k + j];
-    cr_cholesky_skipping(k, scale, floors);
+    cr_cholesky_skipping(k, scale, floors, 1);
     for (size_t j = 0; j < k; j++) memset(scale + j * k, 0, j * sizeof *scale);
     cr_multiply(k, k, k, self->model.transposed, false, scale, true, root);
     return CREDO_OK;

@@ -101,7 +101,7 @@ static void factor_covariance(cr_average *average, double *vector, double *matri
         average->sds[j + 1] = sqrt(fmax(matrix[i * p + i], 0));
         vector[i] = LEAST_PIVOT * matrix[i * p + i];
     }
-    cr_cholesky_skipping(p, matrix, vector);
+    cr_cholesky_skipping(p, matrix, vector, 1);
     bool accurate = true;
     for (size_t i = 0; i < p; i++) accurate &= matrix[i * p + i] > 0 || vector[i] < DBL_MIN;
     if (!accurate) sum_members(average, cr_update_triangle, vector, matrix);

@@ -2,6 +2,7 @@
  * with the number of the pass. */
 #include "model/classify/distributed.h"
 #include "base/error.h"
+#include "base/threads.h"
 #include "model/classify/families.h"
 #include "model/classify/search.h"
 
@@ -35,7 +36,8 @@ credo_status cr_distributed_create(const credo_model *summary, cr_distributed **
     cr_distributed *newton = calloc(1, sizeof *newton);
     if (!newton) return cr_no_memory(err);
     credo_status status = copy_summary(summary, &newton->summary, err);
-    if (status == CREDO_OK) status = cr_search_create(newton->summary, NULL, &newton->search, err);
+    if (status == CREDO_OK)
+        status = cr_search_create(newton->summary, NULL, 1, &newton->search, err);
     if (status == CREDO_OK)
         *out = newton;
     else
@@ -103,7 +105,7 @@ credo_status cr_distributed_pass(const credo_model *summary, credo_bytes point, 
     cr_search search;
     cr_likelihoods *total = NULL;
     double pass = 0;
-    credo_status status = cr_search_create(summary, NULL, &search, err);
+    credo_status status = cr_search_create(summary, NULL, cr_workers(run), &search, err);
     if (status == CREDO_OK) status = move_to(&search, point, &pass, err);
     if (status == CREDO_OK) status = cr_likelihoods_create(summary->design, &total, err);
     if (status == CREDO_OK) status = cr_search_pass(&search, table, 1, run, total, err);

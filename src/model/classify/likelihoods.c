@@ -115,6 +115,7 @@ credo_status cr_likelihood_of(const cr_likelihoods *self, size_t curve, size_t g
     CR_TRY(cr_summary_moments(self->summaries[curve], (int32_t)group, layout, true, arena,
                               &out->moments, err));
     cr_scale_moments(&out->moments, 1 / problem->spread.mean_weight);
+    out->moments.workers = problem->spread.workers;
     out->constant = self->constants[curve * self->n_groups + group] / problem->spread.mean_weight;
     return CREDO_OK;
 }

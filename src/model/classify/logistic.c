@@ -1,6 +1,7 @@
 /* Logistic regression as a family. Its posterior is a normal, so linear regression's estimates,
  * draws and forecasts serve for the log odds. */
 #include "base/error.h"
+#include "base/threads.h"
 #include "infer/classify/probability.h"
 #include "infer/linear/student.h"
 #include "model/classify/classifier.h"
@@ -44,7 +45,7 @@ static credo_status explain_failure(cr_verdict verdict, const cr_layout *layout,
 }
 
 static credo_status solve_curve(const credo_model *model, const cr_group *group, size_t group_index,
-                                size_t curve, cr_arena *arena, solved_curve *out,
+                                size_t curve, int workers, cr_arena *arena, solved_curve *out,
                                 credo_error *err) {
     const cr_logistic_state *state = model->state;
     double scale;
@@ -54,7 +55,8 @@ static credo_status solve_curve(const credo_model *model, const cr_group *group,
         return cr_fail(err, CREDO_EARG,
                        "a logistic model needs its rows to take another prior, and does not keep "
                        "them; fit it again with --prior");
-    CR_TRY(cr_pose_curve(model, group, curve, scale, arena, &out->layout, &out->problem, err));
+    CR_TRY(cr_pose_curve(model, group, curve, scale, workers, arena, &out->layout, &out->problem,
+                         err));
     cr_verdict verdict = state->verdicts[curve * state->likelihoods->n_groups + group_index];
     if (verdict.outcome != CR_CONVERGED) return explain_failure(verdict, out->layout, err);
     cr_arena scratch = {0};
@@ -78,7 +80,7 @@ static credo_status solve_null(const credo_model *model, const cr_group *group, 
     cr_arena arena = {0};
     solved_curve null = {.laplace = {.log_likelihood = NAN, .log_evidence = NAN}};
     credo_status status =
-        solve_curve(model, group, group_index, about->formulas.count, &arena, &null, err);
+        solve_curve(model, group, group_index, about->formulas.count, 1, &arena, &null, err);
     out->log_likelihood = null.laplace.log_likelihood;
     out->log_evidence = null.laplace.log_evidence;
     cr_arena_free(&arena);
@@ -93,13 +95,13 @@ static double log_bayes_factor(const solved_curve *curve, const cr_laplace *null
 
 static credo_status evidence(const credo_model *model, size_t formula, const credo_run *run,
                              double *log_evidence, double *log_factor, credo_error *err) {
-    (void)run;
     cr_arena arena = {0};
     cr_group *groups;
     solved_curve curve = {0};
     cr_laplace null;
     credo_status status = cr_find_groups(model, &arena, &groups, &(size_t){0}, err);
-    if (status == CREDO_OK) status = solve_curve(model, groups, 0, formula, &arena, &curve, err);
+    if (status == CREDO_OK)
+        status = solve_curve(model, groups, 0, formula, cr_workers(run), &arena, &curve, err);
     if (status == CREDO_OK) status = solve_null(model, groups, 0, &curve.problem, &null, err);
     if (status == CREDO_OK) {
         *log_evidence = curve.laplace.log_evidence;
@@ -169,11 +171,11 @@ static credo_status describe_rows(const cr_moments *spread, cr_arena *arena, cr_
 
 static credo_status solve(const credo_model *model, cr_group *group, const credo_run *run,
                           cr_arena *arena, credo_error *err) {
-    (void)run;
     static const cr_class_scorer scorer = {false, prepare, score};
     logistic_fit *fit = CR_NEW(arena, logistic_fit, 1);
     if (!fit) return cr_no_memory(err);
-    CR_TRY(solve_curve(model, group, (size_t)(group - model->groups), 0, arena, &fit->curve, err));
+    CR_TRY(solve_curve(model, group, (size_t)(group - model->groups), 0, cr_workers(run), arena,
+                       &fit->curve, err));
     cr_student normal = {.fit = &fit->curve.laplace.normal, .shrinkage = 1, .noise = {.sd = 1}};
     CR_TRY(cr_student_posterior(&normal, arena, &fit->posterior, err));
     fit->posterior.aliases = fit->curve.problem.linear.aliases;

@@ -1,6 +1,7 @@
 /* What logistic regression keeps: a summary of the columns, which gives the prior and the start,
  * and the likelihood about the mode. Only learning sees rows, so the search happens there. */
 #include "base/error.h"
+#include "base/threads.h"
 #include "math/special.h"
 #include "model/classify/families.h"
 #include "model/classify/search.h"
@@ -150,7 +151,7 @@ static credo_status find_mode(credo_model *model, const credo_model *previous, c
     cr_likelihoods *total = NULL;
     credo_status status = tidy(model, previous, &earlier, err);
     if (status == CREDO_OK)
-        status = cr_search_create(model, previous ? &earlier : NULL, &search, err);
+        status = cr_search_create(model, previous ? &earlier : NULL, cr_workers(run), &search, err);
     if (status == CREDO_OK)
         status = iterate(&search, earlier.likelihoods, table, forget, run, &total, err);
     if (status == CREDO_OK) status = cr_search_finish(&search, &total, self, err);

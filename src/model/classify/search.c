@@ -42,7 +42,7 @@ static credo_status pool(const credo_model *model, const cr_group *group, const 
 }
 
 credo_status cr_pose_curve(const credo_model *model, const cr_group *group, size_t curve,
-                           double scale, cr_arena *arena, const cr_layout **layout,
+                           double scale, int workers, cr_arena *arena, const cr_layout **layout,
                            cr_logistic_problem *out, credo_error *err) {
     static const cr_layout intercept_alone = {.intercept = true};
     const cr_design_info *about = cr_design_about(model->design);
@@ -51,6 +51,7 @@ credo_status cr_pose_curve(const credo_model *model, const cr_group *group, size
     if (!*layout) CR_TRY(cr_group_layout(model, group, curve, arena, layout, err));
     cr_moments spread;
     CR_TRY(pool(model, group, *layout, arena, &spread, err));
+    spread.workers = workers;
     return cr_logistic_pose(&spread, (*layout)->intercept, scale, arena, out, err);
 }
 
@@ -73,8 +74,8 @@ static credo_status begin_quest(cr_search *search, size_t index, const cr_group 
     cr_quest *quest = &search->quests[index];
     double before = earlier ? earlier->verdicts[index].outcome : CR_SEARCHING;
     credo_status status =
-        cr_pose_curve(search->model, group, index / search->n_groups, search->scale, &search->arena,
-                      &quest->layout, &quest->newton.problem, err);
+        cr_pose_curve(search->model, group, index / search->n_groups, search->scale,
+                      search->workers, &search->arena, &quest->layout, &quest->newton.problem, err);
     if (status == CREDO_ESINGULAR || (status == CREDO_OK && before > CR_CONVERGED)) {
         quest->verdict.outcome = status == CREDO_OK ? CR_FAILED_BEFORE : CR_ONE_CLASS;
         return CREDO_OK;
@@ -88,10 +89,11 @@ static credo_status begin_quest(cr_search *search, size_t index, const cr_group 
 }
 
 credo_status cr_search_create(const credo_model *model, const cr_logistic_state *earlier,
-                              cr_search *out, credo_error *err) {
+                              int workers, cr_search *out, credo_error *err) {
     const cr_design_info *about = cr_design_about(model->design);
     cr_group *groups;
     *out = (cr_search){.model = model, .n_curves = about->formulas.count + about->has_offset};
+    out->workers = about->by || about->formulas.count > 1 ? 1 : workers;
     CR_TRY(cr_logistic_scale(&model->prior, &out->scale, err));
     CR_TRY(cr_find_groups(model, &out->arena, &groups, &out->n_groups, err));
     out->quests = CR_NEW(&out->arena, cr_quest, out->n_curves * out->n_groups);

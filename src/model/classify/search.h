@@ -43,6 +43,7 @@ typedef struct {
     cr_arena arena;
     const credo_model *model; /* Borrowed; tidy, with a summary of all the rows. */
     double scale;
+    int workers; /* For each solve. Many quests share the threads out among themselves instead. */
     size_t n_curves, n_groups;
     cr_quest *quests; /* By curve, then group. */
     size_t searching;
@@ -50,13 +51,13 @@ typedef struct {
 
 /* The layout and problem of one curve and group; CREDO_ESINGULAR if the group has one class. */
 credo_status cr_pose_curve(const credo_model *model, const cr_group *group, size_t curve,
-                           double scale, cr_arena *arena, const cr_layout **layout,
+                           double scale, int workers, cr_arena *arena, const cr_layout **layout,
                            cr_logistic_problem *out, credo_error *err);
 
 /* `earlier` is NULL, or has the likelihoods and verdicts of rows that are gone, in the model's
  * numbering. Whether or not this fails, free the arena afterwards. */
 credo_status cr_search_create(const credo_model *model, const cr_logistic_state *earlier,
-                              cr_search *out, credo_error *err);
+                              int workers, cr_search *out, credo_error *err);
 
 /* Adds the table's rows, at the quests' points, to `total`. */
 credo_status cr_search_pass(const cr_search *search, credo_table *table, double forget,
