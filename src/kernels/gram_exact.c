@@ -9,8 +9,9 @@ typedef struct {
     cr_panel *panel;
     size_t length;
     const double *bounds; /* Twice each column's weighted norm. */
-    cr_lookahead ahead;
+    cr_walk fetch;
     cr_sums triangle;
+    size_t products;
 } product;
 
 CR_INLINE void add_product(cr_vec a, cr_vec b, cr_vec *sum, cr_vec *lost) {
@@ -36,21 +37,20 @@ CR_INLINE void set_tile(int height, bool diagonal, bool weighted, product *job, 
         sums[k] = cr_splat(bounds[i0 + i] * bounds[j0 + j]);
         lost[k] = (cr_vec){0};
     }
-    size_t length = job->length, rate = take_rounds(&job->ahead);
-    const char *const *next = job->ahead.next;
+    int entries = tile_entries(diagonal, height, SIDE);
+    size_t length = job->length;
     for (size_t r = 0; r < length; r += CR_LANES) {
         EACH_ENTRY {
             cr_vec right = cr_load(b + j * STRIDE + r);
             add_product(cr_load(a + i * STRIDE + r), right, &sums[k], &lost[k]);
             if (weighted) lost[k] = cr_madd(cr_load(a + (SIDE + i) * STRIDE + r), right, lost[k]);
         }
-        next = fetch(next, rate);
     }
-    job->ahead.next = next;
+    job->products += entries;
+    fetch_up_to(&job->fetch, due(&job->fetch, job->products));
 
     /* Without the bias the lanes are small multiples of one unit, and add up exactly. */
     EACH_ENTRY sums[k] -= bounds[i0 + i] * bounds[j0 + j];
-    int entries = diagonal ? height * (height + 1) / 2 : height * SIDE;
     total_each(sums, entries);
     total_each(lost, entries);
     double hi[SIDE * SIDE + CR_LANES], lo[SIDE * SIDE + CR_LANES];
@@ -132,9 +132,13 @@ bool cr_gram_exact(const cr_gram_rows *rows, size_t width, double *scratch, doub
                    cr_sums triangle, cr_weight_tally *tally) {
     cr_panel *panel = (cr_panel *)scratch;
     size_t count = cr_smaller(rows->count, CR_PANEL_ROWS), length = whole_vectors(count);
-    cr_pack_panel(rows, NULL, panel, tally);
+    cr_walk walk = cr_plan_copy(rows, CR_PANEL_ROWS, NULL, room_for_steps(panel, rows));
+    set_constant(panel->columns, count);
+    cr_enter_slab(&walk, 0, 1);
+    cr_finish_slab(&walk, panel->columns);
 
     bool weighted = is_weighted(rows);
+    if (weighted) cr_pack_weights(rows, 0, count, panel->columns, panel, tally);
     const double *weights = weighted ? panel->weights : panel->columns;
     size_t heaviest = weighted ? heaviest_row(weights, count) : 0;
     double *bounds = after_columns(panel, rows);
@@ -147,12 +151,14 @@ bool cr_gram_exact(const cr_gram_rows *rows, size_t width, double *scratch, doub
         bounds[j] = 2 * sqrt(square);
     }
 
-    size_t tiles = cr_triangle(width / SIDE + 1);
-    product job = {panel, length, bounds, cr_look_ahead(rows, tiles, panel), triangle};
+    product job = {panel,    length,
+                   bounds,   cr_plan_fetch(rows, CR_PANEL_ROWS, room_for_steps(panel, rows)),
+                   triangle, 0};
+    cr_enter_slab(&job.fetch, CR_PANEL_ROWS, cr_triangle(width + 1));
     if (weighted)
         set_panel(true, &job, width + 1);
     else
         set_panel(false, &job, width + 1);
-    cr_trace_underflow(panel, width + 1, length, triangle.hi);
+    cr_trace_underflow(panel->columns, width + 1, length, triangle.hi);
     return true;
 }

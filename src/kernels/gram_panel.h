@@ -4,44 +4,37 @@
 #define CR_KERNELS_GRAM_PANEL_H
 
 #include "base/sizes.h"
-#include "kernels/gram.h"
-#include "kernels/vector.h"
-
-#define UNROLLED _Pragma("GCC unroll 32")
+#include "kernels/gram_feed.h"
 
 enum {
-    STRIDE =
-        CR_PANEL_ROWS + 8, /* Of a panel's columns; the extra line spreads them over a cache. */
     STRIP_COLUMNS = 6,
-    CACHED_COLUMNS =
-        210, /* So many stay in the second-level cache. Every tile's side divides it. */
-    ROUND = CR_PANEL_ROWS / CR_LANES,
-    MOST_LINES = 7168
+    CACHED_COLUMNS = 210 /* So many stay in the second-level cache. Every tile's side divides it. */
 };
-
-/* Lines of memory that the next panel will read, to fetch while this one is multiplied. A round is
- * one line for each step of a tile's loop. */
-typedef struct {
-    const char *const *next;
-    uint32_t rounds, tiles; /* Those that are left. */
-} cr_lookahead;
 
 /* The layout of `scratch`. Rows past the last are zero up to a whole vector. */
 typedef struct {
     double weights[STRIDE], counts[STRIDE];
     double strip[STRIP_COLUMNS * STRIDE]; /* Some columns times the weights. */
-    const char *lines[MOST_LINES];
     double columns[]; /* The constant, then the views. Room for other uses follows. */
 } cr_panel;
 
 CR_INLINE size_t whole_vectors(size_t n) { return cr_round_up(n, CR_LANES); }
 CR_INLINE bool is_weighted(const cr_gram_rows *rows) { return rows->weights || rows->counts; }
 
+CR_INLINE int tile_entries(bool diagonal, int height, int side) {
+    return diagonal ? height * (height + 1) / 2 : height * side;
+}
+
 /* Of row i of a tile. */
 CR_INLINE int row_length(bool diagonal, int i, int side) { return diagonal ? i + 1 : side; }
 
 CR_INLINE double *after_columns(cr_panel *panel, const cr_gram_rows *rows) {
     return panel->columns + (rows->n_views + 1) * STRIDE;
+}
+
+/* Room for two walks. */
+CR_INLINE cr_step *room_for_steps(cr_panel *panel, const cr_gram_rows *rows) {
+    return (cr_step *)(panel->columns + 3 * (rows->n_views + 1 + CR_LANES) * STRIDE);
 }
 
 /* Halves the lanes that a and b each need for their sums. The first fold interleaves the two; later
@@ -60,13 +53,18 @@ CR_INLINE cr_vec fold(cr_vec a, cr_vec b, bool first) {
 #endif
 }
 
-/* Folds n vectors, a constant number, until lane k of the array is the total of vector k. */
+CR_INLINE int fold_pairs(cr_vec *vectors, int n, bool first) {
+    UNROLLED for (int k = 0; k < n; k += 2) vectors[k / 2] =
+        fold(vectors[k], vectors[k + 1 < n ? k + 1 : k], first);
+    return (n + 1) / 2;
+}
+
+/* Folds n vectors, a constant number, until lane k of the array is the total of vector k. Written
+ * as a loop, it is unrolled too late for GCC to keep the array in registers. */
 CR_INLINE void total_each(cr_vec *vectors, int n) {
-    UNROLLED for (int lanes = CR_LANES; lanes > 1; lanes /= 2) {
-        UNROLLED for (int k = 0; k < n; k += 2) vectors[k / 2] =
-            fold(vectors[k], vectors[k + 1 < n ? k + 1 : k], lanes == CR_LANES);
-        n = (n + 1) / 2;
-    }
+    n = fold_pairs(vectors, n, true);
+    if (CR_LANES > 2) n = fold_pairs(vectors, n, false);
+    if (CR_LANES > 4) fold_pairs(vectors, n, false);
 }
 
 CR_INLINE double total(cr_vec value) {
@@ -84,21 +82,7 @@ CR_INLINE wide two_sum(cr_vec a, cr_vec b) {
     return (wide){sum, (a - (sum - b_part)) + (b - b_part)};
 }
 
-/* How many lines the next tile should fetch at each step. */
-CR_INLINE size_t take_rounds(cr_lookahead *ahead) {
-    if (!ahead->rounds) return 0;
-    uint32_t rounds = (ahead->rounds - 1) / ahead->tiles-- + 1;
-    ahead->rounds -= rounds;
-    return rounds;
-}
-
-CR_INLINE const char *const *fetch(const char *const *next, size_t count) {
-    for (size_t k = 0; k < count; k++) __builtin_prefetch(*next++);
-    return next;
-}
-
-#define cr_pack_panel CR_KERNELS(cr_pack_panel)
-#define cr_look_ahead CR_KERNELS(cr_look_ahead)
+#define cr_pack_weights CR_KERNELS(cr_pack_weights)
 #define cr_trace_underflow CR_KERNELS(cr_trace_underflow)
 #define cr_gram_exact CR_KERNELS(cr_gram_exact)
 #define cr_lay_rows CR_KERNELS(cr_lay_rows)
@@ -107,15 +91,16 @@ CR_INLINE const char *const *fetch(const char *const *next, size_t count) {
 #define cr_add_scaled_sums CR_KERNELS(cr_add_scaled_sums)
 #define cr_add_moved CR_KERNELS(cr_add_moved)
 
-/* Copies the first rows, as many as fit. `shift` and `tally` may be NULL. */
-void cr_pack_panel(const cr_gram_rows *rows, const double *shift, cr_panel *panel,
-                   cr_weight_tally *tally);
+CR_INLINE void set_constant(double *columns, size_t count) {
+    for (size_t r = 0; r < count; r += CR_LANES) cr_store(columns + r, cr_splat(1));
+}
 
-/* For the rows after the first panel, spread over that many tiles. */
-cr_lookahead cr_look_ahead(const cr_gram_rows *rows, size_t tiles, cr_panel *panel);
+/* For `count` rows from `top`, whose constant column is `ones`. `tally` may be NULL. */
+void cr_pack_weights(const cr_gram_rows *rows, size_t top, size_t count, const double *ones,
+                     cr_panel *panel, cr_weight_tally *tally);
 
-/* Makes a zero on the diagonal positive, unless the panel's column is zero too. */
-void cr_trace_underflow(const cr_panel *panel, size_t n, size_t length, double *triangle);
+/* Makes a zero on the diagonal positive, unless its column is zero too. True if any is. */
+bool cr_trace_underflow(const double *columns, size_t n, size_t length, double *triangle);
 
 __typeof__(*(cr_gram_kernels){0}.exact) cr_gram_exact;
 __typeof__(*(cr_gram_kernels){0}.lay_rows) cr_lay_rows;

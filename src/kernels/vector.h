@@ -10,13 +10,16 @@
 #if defined(__AVX512F__)
 #include <immintrin.h>
 #define CR_LANES 8
+#define CR_EACH_LANE(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
 #define CR_REGISTERS 32
 #elif defined(__AVX2__)
 #include <immintrin.h>
 #define CR_LANES 4
+#define CR_EACH_LANE(f) f(0), f(1), f(2), f(3)
 #define CR_REGISTERS 16
 #else
 #define CR_LANES 2
+#define CR_EACH_LANE(f) f(0), f(1)
 #define CR_REGISTERS 16
 #endif
 
