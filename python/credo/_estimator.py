@@ -118,7 +118,10 @@ class Estimator(BaseEstimator):
         values = check_array(values, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
         if values.shape != (rows,):
             raise ValueError(f"sample_weight has the shape {values.shape}; expected {(rows,)}")
-        whole = so_far != "weights" and np.array_equal(values, np.rint(values))
+        # The first few settle it for most precisions, and save a pass over them all.
+        whole = so_far != "weights" and all(
+            np.array_equal(part, np.rint(part)) for part in (values[:64], values)
+        )
         return Weights(role or ("counts" if whole else "weights"), values)
 
     def _learn(

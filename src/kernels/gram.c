@@ -3,7 +3,6 @@
 
 enum { SIDE = CR_REGISTERS == 32 ? 5 : 3 };
 enum {
-    FETCHED_ROWS = 128, /* Memory is quickest when each column is asked for in a long stretch. */
     LEAST_LEAD = 2048,  /* Values between those being fetched and those being copied. */
     BAND_ROWS = 30      /* Of the factor, which share each reading of the rows above them. */
 };
@@ -43,8 +42,7 @@ typedef struct {
     size_t length;
     bool weighted;
     cr_walk copy, fetch;
-    size_t products;         /* Made of this slab so far, */
-    size_t earlier_products; /* and of others since the fetching began its own. */
+    size_t products; /* Made of this slab so far. */
     double *triangle;
 } product;
 
@@ -67,7 +65,7 @@ CR_INLINE void add_tile(int height, bool diagonal, product *job, strip a, size_t
     if (!job->length) __builtin_unreachable();
     dot_tile(height, diagonal, a, (strip){job->columns + j0 * STRIDE, STRIDE}, job->length, dots);
     job->products += tile_entries(diagonal, height, SIDE);
-    fetch_up_to(&job->fetch, due(&job->fetch, job->earlier_products + job->products));
+    fetch_up_to(&job->fetch, due(&job->fetch, job->products));
     copy_up_to(&job->copy, due(&job->copy, job->products), job->next_columns);
     total_rows(height, diagonal, dots);
     add_to_triangle(height, diagonal, dots, job->triangle, i0, j0);
@@ -107,22 +105,13 @@ static void add_panel(product *job, size_t n) {
 /* Two short slabs stay in the first-level cache, but a wide triangle is better visited less often.
  */
 static size_t slab_rows(size_t n) {
-    return n <= 64                            ? FETCHED_ROWS / 2
-           : n * FETCHED_ROWS <= MOST_FETCHED ? FETCHED_ROWS
-                                              : CR_PANEL_ROWS;
-}
-
-/* For the slab whose copy starts at `top`. */
-static void pace_fetching(product *job, size_t top, size_t lead, size_t products) {
-    size_t slabs = job->copy.height < FETCHED_ROWS ? 2 : 1;
-    job->earlier_products = top % FETCHED_ROWS ? products : 0;
-    if (!job->earlier_products) cr_enter_slab(&job->fetch, top + lead, slabs * products);
+    return n <= 64 ? 64 : n * 128 <= MOST_FETCHED ? 128 : CR_PANEL_ROWS;
 }
 
 static void plain(const cr_gram_rows *rows, const double *shift, double *scratch, double *triangle,
                   cr_weight_tally *tally) {
     size_t n = rows->n_views + 1, height = slab_rows(n), products = cr_triangle(n);
-    size_t lead = cr_larger(FETCHED_ROWS, LEAST_LEAD / n);
+    size_t lead = cr_larger(height, LEAST_LEAD / n);
     cr_panel *panel = (cr_panel *)scratch;
     product job = {.panel = panel,
                    .columns = panel->columns + (height < CR_PANEL_ROWS ? height : n * STRIDE),
@@ -130,18 +119,17 @@ static void plain(const cr_gram_rows *rows, const double *shift, double *scratch
                    .weighted = is_weighted(rows),
                    .copy = cr_plan_copy(rows, height, shift, room_for_steps(panel, rows))};
     job.triangle = triangle;
-    job.fetch = cr_plan_fetch(rows, FETCHED_ROWS, (cr_step *)job.copy.end);
+    job.fetch = cr_plan_fetch(rows, height, (cr_step *)job.copy.end);
     set_constant(job.columns, height);
     set_constant(job.next_columns, height);
     cr_enter_slab(&job.copy, 0, products);
-    pace_fetching(&job, 0, lead, products);
     bool zeros = true;
     for (size_t top = 0; top < rows->count; top += height) {
         size_t count = job.copy.count;
         double *columns = job.next_columns;
         cr_finish_slab(&job.copy, columns);
         cr_enter_slab(&job.copy, top + height, products);
-        pace_fetching(&job, top + height, lead, products);
+        cr_enter_slab(&job.fetch, top + height + lead, products);
         job.next_columns = job.columns;
         job.columns = columns;
         job.length = whole_vectors(count);

@@ -3,7 +3,10 @@
  * makes to it is then exact (Sterbenz), and what the product lost goes into a second sum. */
 #include "kernels/gram_panel.h"
 
-enum { SIDE = CR_REGISTERS == 32 ? 3 : 2 };
+enum {
+    SIDE = CR_REGISTERS == 32 ? 3 : 2,
+    COPIED_ROWS = 64 /* At a time, which keeps the plan short. */
+};
 
 typedef struct {
     cr_panel *panel;
@@ -132,10 +135,12 @@ bool cr_gram_exact(const cr_gram_rows *rows, size_t width, double *scratch, doub
                    cr_sums triangle, cr_weight_tally *tally) {
     cr_panel *panel = (cr_panel *)scratch;
     size_t count = cr_smaller(rows->count, CR_PANEL_ROWS), length = whole_vectors(count);
-    cr_walk walk = cr_plan_copy(rows, CR_PANEL_ROWS, NULL, room_for_steps(panel, rows));
+    cr_walk copy = cr_plan_copy(rows, COPIED_ROWS, NULL, room_for_steps(panel, rows));
     set_constant(panel->columns, count);
-    cr_enter_slab(&walk, 0, 1);
-    cr_finish_slab(&walk, panel->columns);
+    for (size_t top = 0; top < count; top += COPIED_ROWS) {
+        cr_enter_slab(&copy, top, 1);
+        cr_finish_slab(&copy, panel->columns + top);
+    }
 
     bool weighted = is_weighted(rows);
     if (weighted) cr_pack_weights(rows, 0, count, panel->columns, panel, tally);
@@ -151,9 +156,8 @@ bool cr_gram_exact(const cr_gram_rows *rows, size_t width, double *scratch, doub
         bounds[j] = 2 * sqrt(square);
     }
 
-    product job = {panel,    length,
-                   bounds,   cr_plan_fetch(rows, CR_PANEL_ROWS, room_for_steps(panel, rows)),
-                   triangle, 0};
+    product job = {.panel = panel, .length = length, .bounds = bounds, .triangle = triangle};
+    job.fetch = cr_plan_fetch(rows, CR_PANEL_ROWS, room_for_steps(panel, rows));
     cr_enter_slab(&job.fetch, CR_PANEL_ROWS, cr_triangle(width + 1));
     if (weighted)
         set_panel(true, &job, width + 1);
