@@ -201,9 +201,31 @@ TEST(damaged_states_are_refused_or_harmless) {
     }
 }
 
+/* A table in memory with this many columns gets a head start, which shards go without. */
+TEST(a_head_start_changes_no_answer) {
+    static const char formula[] = "y ~ (a + b + c + d + e + f + h + i + j)^2 + k * factor(g)";
+    credo_model *summary = fit(formula, "logistic", NULL, true, 0, ROWS), *stepped = NULL;
+    cr_distributed *newton = NULL;
+    CHECK_OK(cr_distributed_create(summary, &newton, err));
+    while (!stepped) {
+        cr_buffer sum = answer(summary, newton, 0);
+        CHECK_OK(cr_distributed_step(newton, bytes_of(&sum), NULL, &stepped, err));
+        cr_buffer_free(&sum);
+    }
+    FOR_EACH_ISA {
+        credo_model *whole = fit(formula, "logistic", NULL, false, 0, ROWS);
+        check_same_model(whole, stepped);
+        credo_model_free(whole);
+    }
+    cr_distributed_free(newton);
+    credo_model_free(stepped);
+    credo_model_free(summary);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(passes_over_shards_equal_one_fit),
+        cmocka_unit_test(a_head_start_changes_no_answer),
         cmocka_unit_test(lost_stale_and_cut_answers_are_refused),
         cmocka_unit_test(damaged_states_are_refused_or_harmless),
     };
