@@ -231,5 +231,5 @@ credo_status cr_design_absorb(cr_design *into, const cr_design *from, cr_arena *
     *mapping = (cr_mapping){segments, parts.cells, parts.n_cells};
     into->no_rows = into->no_rows && from->no_rows;
     cr_design_refresh(into);
-    return CREDO_OK;
+    return cr_design_check_limits(into, err);
 }

@@ -60,6 +60,11 @@ size_t cr_design_parts(const cr_design *design);
 void cr_design_part(const cr_design *design, int32_t part, int32_t *group, int32_t *class_code);
 size_t cr_design_cells(const cr_design *design, size_t segment);
 
+/* About how many columns the levels seen so far make, without the intercept. */
+size_t cr_design_width(const cr_design *design);
+/* Of columns and classes. Call it before rows are summarised, which is what takes the memory. */
+credo_status cr_design_check_limits(const cr_design *design, credo_error *err);
+
 /* Adds the levels of `from` to `into`, with a mapping that lives in `arena`. CREDO_EDATA, naming
  * the difference and the remedy, if their columns do not mean the same. A provisional `from` that
  * has had no rows needs only the same formulas, and its mapping is not for use. */

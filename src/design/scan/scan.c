@@ -26,19 +26,28 @@ static credo_status too_many_levels(const cr_design *design, const cr_crossing *
     return CREDO_EDATA;
 }
 
-/* Before a block is summarised, which is what would take the memory. */
-static credo_status check_limits(const cr_design *design, credo_error *err) {
+static size_t columns_of_levels(const cr_design *design, size_t segment) {
+    size_t cells = cr_design_cells(design, segment);
+    size_t each = design->info.shape.widths[segment] + design->segments[segment].has_indicators;
+    return cells ? (cells - 1) * each : 0;
+}
+
+size_t cr_design_width(const cr_design *design) {
+    size_t total = design->info.shape.widths[0] - !design->classes;
+    for (size_t s = 1; s < design->info.shape.n_segments; s++)
+        total += columns_of_levels(design, s);
+    return total;
+}
+
+credo_status cr_design_check_limits(const cr_design *design, credo_error *err) {
     const cr_design_info *info = &design->info;
-    size_t total = info->shape.widths[0] - !design->classes, most = 0, culprit = 0;
-    for (size_t s = 1; s < info->shape.n_segments; s++) {
-        size_t cells = cr_design_cells(design, s);
-        size_t each = info->shape.widths[s] + design->segments[s].has_indicators;
-        size_t columns = cells ? (cells - 1) * each : 0;
-        total += columns;
-        if (columns > most) most = columns, culprit = s;
-    }
-    if (total > CR_MOST_COLUMNS)
+    if (cr_design_width(design) > CR_MOST_COLUMNS) {
+        size_t most = 0, culprit = 0;
+        for (size_t s = 1; s < info->shape.n_segments; s++)
+            if (columns_of_levels(design, s) > most)
+                most = columns_of_levels(design, s), culprit = s;
         return too_many_levels(design, &design->segments[culprit].crossing, err);
+    }
     if (!info->classes || cr_levels_count(info->classes) <= CR_MOST_COLUMNS) return CREDO_OK;
     return cr_fail(err, CREDO_EDATA,
                    "the response '%.200s' has more than %d classes, which is the limit; if it is "
@@ -50,7 +59,7 @@ static credo_status hand_over(const pass *p, int worker, bool unchecked, bool *r
                               credo_error *err) {
     cr_block block;
     CR_TRY(cr_encoder_assemble(p->encoders[worker], &block, err));
-    if (p->scan->response) CR_TRY(check_limits(p->design, err));
+    if (p->scan->response) CR_TRY(cr_design_check_limits(p->design, err));
     block.unchecked = unchecked;
     credo_status status = p->scan->visit(p->scan->context, worker, &block, err);
     if (status == CREDO_EDATA && p->scan->response) cr_name_huge_term(p->encoders[worker], err);
