@@ -90,7 +90,7 @@ credo_status credo_describe(const credo_model *model, const credo_describe_optio
             : model->family->describe(model, model->groups, options.level, &record, err);
     if (status == CREDO_OK) return cr_result_create(model->family->kind, record, out, err);
     json_decref(record);
-    return status;
+    return cr_explain_memory(model, status, err);
 }
 
 credo_status credo_check(const credo_model *model, credo_table *table,
@@ -99,5 +99,5 @@ credo_status credo_check(const credo_model *model, credo_table *table,
     *out = NULL;
     CR_TRY(cr_require_solved(model, err));
     CR_TRY(cr_interval_level(&options.level, err));
-    return model->family->check(model, table, &options, out, err);
+    return cr_explain_memory(model, model->family->check(model, table, &options, out, err), err);
 }

@@ -69,7 +69,7 @@ credo_status credo_model_write(const credo_model *model, credo_writer to, credo_
     if (status == CREDO_OK) status = cr_buffer_flush(&arrays, to, err);
     cr_buffer_free(&header);
     cr_buffer_free(&arrays);
-    return status;
+    return cr_explain_memory(model, status, err);
 }
 
 credo_status credo_model_save(const credo_model *model, const char *path, credo_error *err) {
@@ -210,7 +210,7 @@ credo_status credo_model_read(const void *bytes, size_t size, const credo_load_o
     json_decref(described);
     json_decref(header);
     cr_arena_free(&scratch);
-    return cr_model_keep_if_ok(out, status);
+    return cr_model_keep_if_ok(out, cr_explain_memory(*out, status, err));
 }
 
 /* Stops early at something that is not a model, which may be a table of any size. */

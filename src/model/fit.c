@@ -58,13 +58,13 @@ credo_status cr_model_learn(const cr_family *family, credo_strings formulas, cre
     (*out)->summary_only = options.summary_only;
     credo_status status = cr_design_create(&spec, table, options.run, &(*out)->design, err);
     if (status == CREDO_OK) status = add_rows(*out, NULL, table, options.forget, options.run, err);
-    return cr_model_keep_if_ok(out, status);
+    return cr_model_keep_if_ok(out, cr_explain_memory(*out, status, err));
 }
 
 static credo_status finish(credo_model **model, credo_status status, bool summary_only,
                            const credo_run *run, credo_error *err) {
     if (status == CREDO_OK && !summary_only) status = cr_model_solve(*model, run, err);
-    return cr_model_keep_if_ok(model, status);
+    return cr_model_keep_if_ok(model, cr_explain_memory(*model, status, err));
 }
 
 credo_status credo_fit(const char *formula, credo_table *table, const credo_fit_options *opts,

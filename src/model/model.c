@@ -2,8 +2,12 @@
 #include "model/model.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 #include <stdlib.h>
+
+/* Roughly, to tell whether a model is to blame when memory runs out. */
+enum { NUMBERS_IN_A_PART = 100, MANY_NUMBERS = 1000 * 1000 };
 
 credo_status cr_model_create(const cr_family *family, const credo_prior *prior,
                              const json_t *settings, credo_model **out, credo_error *err) {
@@ -44,6 +48,25 @@ credo_status cr_model_keep_if_ok(credo_model **model, credo_status status) {
         *model = NULL;
     }
     return status;
+}
+
+credo_status cr_explain_memory(const credo_model *model, credo_status status, credo_error *err) {
+    if (status != CREDO_ENOMEM || !err || !model || !model->design) return status;
+    const cr_design_info *about = cr_design_about(model->design);
+    size_t columns = cr_design_width(model->design), parts = cr_design_parts(model->design);
+    if ((columns * columns + NUMBERS_IN_A_PART) * cr_larger(parts, 1) < MANY_NUMBERS) return status;
+    if (about->by && columns * columns < NUMBERS_IN_A_PART)
+        return cr_fail(err, status, "%s; --by has made %zu groups; use fewer, or more memory",
+                       err->message, cr_levels_count(about->groups));
+    char each[64] = "";
+    if (about->by || about->classes)
+        cr_format(each, sizeof each, " for each of %zu %s",
+                  cr_levels_count(about->by ? about->groups : about->classes),
+                  about->by ? "groups" : "classes");
+    return cr_fail(err, status,
+                   "%s; the model has %zu columns%s, and its memory grows with the square of the "
+                   "columns; use fewer terms or levels, or more memory",
+                   err->message, columns, each);
 }
 
 credo_status cr_require_solved(const credo_model *model, credo_error *err) {

@@ -142,6 +142,10 @@ credo_status cr_model_create(const cr_family *family, const credo_prior *prior,
 /* Returns `status`, after freeing `*model` and setting it to NULL if that is a failure. */
 credo_status cr_model_keep_if_ok(credo_model **model, credo_status status);
 
+/* Returns `status`. If that is a lack of memory and the model, which may be NULL, is large, it adds
+ * the model's size and the remedy to the message. */
+credo_status cr_explain_memory(const credo_model *model, credo_status status, credo_error *err);
+
 /* The first half of credo_fit(): reads the table into an unsolved model, whose design has all the
  * formulas. `settings` is borrowed, and may be NULL. */
 credo_status cr_model_learn(const cr_family *family, credo_strings formulas, credo_table *table,

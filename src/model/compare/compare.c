@@ -166,6 +166,7 @@ credo_status credo_compare(credo_strings formulas, credo_table *table,
     comparison c = {0};
     *out = NULL;
     credo_status status = compare(&c, formulas, table, &options, err);
+    status = cr_explain_memory(c.model, status, err);
     if (status == CREDO_OK) status = cr_result_create("compare", record_of(&c), out, err);
     credo_model_free(c.model);
     cr_arena_free(&c.arena);

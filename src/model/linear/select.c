@@ -198,5 +198,5 @@ credo_status credo_select(const char *formula, credo_table *table, const credo_s
                                          &fit, settings, out, err);
     json_decref(settings);
     if (status == CREDO_OK && !fit.summary_only) status = cr_model_solve(*out, fit.run, err);
-    return cr_model_keep_if_ok(out, status);
+    return cr_model_keep_if_ok(out, cr_explain_memory(*out, status, err));
 }
