@@ -16,6 +16,7 @@ TRIALS = int(os.environ.get("CREDO_FAULT_TRIALS", "25"))
 MODELS = {
     "linear": "'y ~ ns(x, 2) + g * z' data.csv --weights w",
     "groups": "'y ~ x + h' data.csv --by g",
+    "levels": "'y ~ z + x * factor(k)' data.csv --prior jzs",
     "logistic": "'h ~ x + g' data.csv --family logistic",
     "qda": "'g ~ x + z' data.csv --family qda",
     "lda": "'g ~ x + z' data.csv --family lda",
@@ -54,7 +55,8 @@ def workplace(folder, rows):
     cli = Command(folder)
     h = np.where(x + rng.normal(size=rows) > 0, "yes", "no")
     y = x + g + rng.normal(size=rows)
-    cli.table(y=y, x=x, z=z, w=rng.uniform(1, 2, rows), g=np.array(list("abc"))[g], h=h)
+    w, k = rng.uniform(1, 2, rows), np.arange(rows) % 70
+    cli.table(y=y, x=x, z=z, w=w, g=np.array(list("abc"))[g], h=h, k=k)
     text = (folder / "data.csv").read_bytes()
     (folder / "utf16.csv").write_bytes(text.decode().encode("utf-16"))
     start = text[: text.rindex(b"\n", 0, 1_000_000) + 1]
@@ -83,7 +85,7 @@ def outcome(program, line, folder, threads, **env):
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
-    folder = workplace(tmp_path_factory.mktemp("small"), 60)
+    folder = workplace(tmp_path_factory.mktemp("small"), 210)
     source = ROOT / "tests" / "faults" / "failing_malloc.c"
     subprocess.run(
         ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", folder / "failing.so"], check=True
