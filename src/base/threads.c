@@ -81,6 +81,7 @@ typedef struct {
     uint64_t failed_chunk;
     credo_status status;
     credo_error *err;
+    pthread_t caller;
 } crew;
 
 static bool take_chunk(crew *team, int worker, uint64_t *chunk, credo_status *status,
@@ -129,8 +130,30 @@ static void work_through(crew *team, int worker) {
     }
 }
 
+#ifdef CPU_COUNT
+/* Linux often queues a new thread behind its parent, where it waits for milliseconds beside an idle
+ * CPU. So it starts on any other, and is then free to go wherever the parent may. */
+static void start_elsewhere(pthread_attr_t *attributes) {
+    cpu_set_t cpus;
+    int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof cpus, &cpus) != 0) return;
+    CPU_CLR(here, &cpus);
+    if (CPU_COUNT(&cpus)) pthread_attr_setaffinity_np(attributes, sizeof cpus, &cpus);
+}
+
+static void go_anywhere(pthread_t parent) {
+    cpu_set_t cpus;
+    if (pthread_getaffinity_np(parent, sizeof cpus, &cpus) == 0)
+        sched_setaffinity(0, sizeof cpus, &cpus);
+}
+#else
+static void start_elsewhere(pthread_attr_t *attributes) { (void)attributes; }
+static void go_anywhere(pthread_t parent) { (void)parent; }
+#endif
+
 static void *join_crew(void *argument) {
     crew *team = argument;
+    go_anywhere(team->caller);
     work_through(team, atomic_fetch_add(&team->joined, 1) + 1);
     return NULL;
 }
@@ -141,7 +164,8 @@ credo_status cr_pipeline_run(const cr_pipeline *pipeline, int workers, credo_err
                  .failure_lock = PTHREAD_MUTEX_INITIALIZER,
                  .commits = CR_TURNS_INIT,
                  .failed_chunk = UINT64_MAX,
-                 .err = err};
+                 .err = err,
+                 .caller = pthread_self()};
     bool bounded = pipeline->chunks || !pipeline->take;
     if (bounded && pipeline->chunks < (uint64_t)workers) workers = (int)pipeline->chunks;
     pthread_t threads[MOST_WORKERS];
@@ -149,9 +173,12 @@ credo_status cr_pipeline_run(const cr_pipeline *pipeline, int workers, credo_err
     int started = 0;
     if (workers > 1 && pthread_attr_init(&attributes) == 0) {
         pthread_attr_setstacksize(&attributes, STACK_BYTES);
-        /* A thread that cannot start only leaves more chunks for the others. */
+        start_elsewhere(&attributes);
+        /* A sandbox may refuse the attributes. A thread that cannot start at all only leaves more
+         * chunks for the others. */
         while (started < workers - 1 && started < MOST_WORKERS &&
-               pthread_create(&threads[started], &attributes, join_crew, &team) == 0)
+               (pthread_create(&threads[started], &attributes, join_crew, &team) == 0 ||
+                pthread_create(&threads[started], NULL, join_crew, &team) == 0))
             started++;
         pthread_attr_destroy(&attributes);
     }
