@@ -1,26 +1,21 @@
-/* The Gram matrix in plain doubles, and the test of whether that was enough. */
+/* The Gram matrix in plain doubles. */
 #include "kernels/gram_panel.h"
 
-enum { SIDE = CR_REGISTERS == 32 ? 5 : 3 };
 enum {
-    LEAST_LEAD = 2048,  /* Values between those being fetched and those being copied. */
-    BAND_ROWS = 30      /* Of the factor, which share each reading of the rows above them. */
+    SIDE = CR_REGISTERS == 32 ? 5 : 3,
+    LEAST_LEAD = 2048 /* Values between those being fetched and those being copied. */
 };
-
-typedef struct {
-    const double *data;
-    size_t stride;
-} strip;
 
 /* The lanes of dots[i * SIDE + j] add up to a[i] . b[j], for i < height, and for j <= i alone on
  * the diagonal. */
-CR_INLINE void dot_tile(int height, bool diagonal, strip a, strip b, size_t length, cr_vec *dots) {
+CR_INLINE void dot_tile(int height, bool diagonal, const double *a, const double *b, size_t length,
+                        cr_vec *dots) {
     UNROLLED for (int k = 0; k < SIDE * SIDE; k++) dots[k] = (cr_vec){0};
     for (size_t r = 0; r < length; r += CR_LANES) {
         cr_vec left[SIDE];
-        UNROLLED for (int i = 0; i < height; i++) left[i] = cr_load(a.data + i * a.stride + r);
+        UNROLLED for (int i = 0; i < height; i++) left[i] = cr_load(a + i * STRIDE + r);
         UNROLLED for (int j = 0; j < row_length(diagonal, height - 1, SIDE); j++) {
-            cr_vec right = cr_load(b.data + j * b.stride + r);
+            cr_vec right = cr_load(b + j * STRIDE + r);
             UNROLLED for (int i = diagonal ? j : 0; i < height; i++) {
                 dots[i * SIDE + j] = cr_madd(left[i], right, dots[i * SIDE + j]);
             }
@@ -58,12 +53,13 @@ CR_INLINE void add_to_triangle(int height, bool diagonal, cr_vec *dots, double *
     EACH_VECTOR cr_store_up_to(PLACE, left, dots[i * SIDE + j]);
 }
 
-CR_INLINE void add_tile(int height, bool diagonal, product *job, strip a, size_t i0, size_t j0) {
+CR_INLINE void add_tile(int height, bool diagonal, product *job, const double *a, size_t i0,
+                        size_t j0) {
     cr_vec dots[SIDE * SIDE];
     /* The copying overlaps the products only if it comes before their totals. If the loop might not
      * run, GCC moves the totals up to it. */
     if (!job->length) __builtin_unreachable();
-    dot_tile(height, diagonal, a, (strip){job->columns + j0 * STRIDE, STRIDE}, job->length, dots);
+    dot_tile(height, diagonal, a, job->columns + j0 * STRIDE, job->length, dots);
     job->products += tile_entries(diagonal, height, SIDE);
     fetch_up_to(&job->fetch, due(&job->fetch, job->products));
     copy_up_to(&job->copy, due(&job->copy, job->products), job->next_columns);
@@ -74,15 +70,15 @@ CR_INLINE void add_tile(int height, bool diagonal, product *job, strip a, size_t
 /* The triangle's rows from i0, in the cached columns from j0. */
 CR_INLINE void add_strip(int height, product *job, size_t i0, size_t j0) {
     cr_panel *panel = job->panel;
-    strip a = {job->columns + i0 * STRIDE, STRIDE};
+    const double *a = job->columns + i0 * STRIDE;
     if (job->weighted) {
         for (size_t r = 0, length = job->length; r < length; r += CR_LANES) {
             cr_vec weights = cr_load(panel->weights + r);
             UNROLLED for (int i = 0; i < height; i++) {
-                cr_store(panel->strip + i * STRIDE + r, weights * cr_load(a.data + i * STRIDE + r));
+                cr_store(panel->strip + i * STRIDE + r, weights * cr_load(a + i * STRIDE + r));
             }
         }
-        a.data = panel->strip;
+        a = panel->strip;
     }
     size_t end = j0 + CACHED_COLUMNS;
     for (size_t j = j0; j < cr_smaller(i0, end); j += SIDE) add_tile(height, false, job, a, i0, j);
@@ -140,72 +136,14 @@ static void plain(const cr_gram_rows *rows, const double *shift, double *scratch
     }
 }
 
-/* Finishes the tile at (i0, j0) of the Cholesky factor, whose rows are in `a` and `b` and whose
- * diagonal is kept apart, as reciprocals. Returns how many of the rows succeeded. */
-CR_INLINE size_t factor_tile(const double *triangle, double least, size_t height, size_t i0,
-                             size_t j0, double *a, size_t a_stride, strip b, double *reciprocals) {
-    cr_vec dots[SIDE * SIDE];
-    dot_tile(SIDE, false, (strip){a, a_stride}, b, whole_vectors(j0), dots);
-    total_rows(SIDE, false, dots);
-    for (size_t i = 0; i < height; i++) {
-        const double *given = triangle + cr_triangle(i0 + i) + j0;
-        double *row = a + i * a_stride + j0;
-        UNROLLED for (size_t j = 0; j < SIDE; j++) {
-            double rest = given[j] - dots[i * SIDE + j / CR_LANES][j % CR_LANES];
-            UNROLLED for (size_t k = 0; k < j; k++) rest -= row[k] * b.data[j * b.stride + j0 + k];
-            if (j0 + j < i0 + i) {
-                row[j] = rest * reciprocals[j0 + j];
-                continue;
-            }
-            rest -= least * given[j];
-            bool sound = rest > 0 && given[j] >= CR_LEAST_SQUARE && given[j] <= CR_MOST_SQUARE;
-            if (!sound && given[j] != 0) return i;
-            reciprocals[j0 + j] = sound ? 1 / sqrt(rest) : 0;
-            break;
-        }
-    }
-    return height;
-}
-
-/* They are the rows of G - least * diag(G) that have a Cholesky factor. LAPACK's would make the
- * workers take turns. */
-static size_t conditioned_rows(size_t n, const double *triangle, double least, double *scratch) {
-    double *reciprocals = scratch, *factor = scratch + whole_vectors(n), *band = factor;
-    for (size_t top = 0; top < n; top += BAND_ROWS) {
-        size_t bottom = cr_smaller(top + BAND_ROWS, n);
-        strip b = {factor, 0};
-        double *a = band;
-        for (size_t j0 = 0; j0 < bottom; j0 += SIDE) {
-            b = (strip){b.data + SIDE * b.stride, whole_vectors(j0 + SIDE)};
-            a = band;
-            for (size_t i0 = top, stride; i0 < bottom; i0 += SIDE, a += SIDE * stride) {
-                size_t height = cr_smaller(SIDE, n - i0);
-                stride = whole_vectors(i0 + SIDE);
-                if (j0 == 0) memset(a, 0, SIDE * stride * sizeof *a);
-                if (i0 < j0) continue;
-                size_t done =
-                    factor_tile(triangle, least, height, i0, j0, a, stride, b, reciprocals);
-                if (done < height) return i0 + done;
-            }
-        }
-        band = a;
-    }
-    return n;
-}
-
-/* The panel is followed by its rows as double-doubles; the factor takes the place of both. */
 static size_t scratch_size(size_t n_views) {
-    size_t n = n_views + 1 + CR_LANES + SIDE;
-    size_t panel = sizeof(cr_panel) / sizeof(double) + 3 * n * STRIDE +
-                   cr_most_steps(n_views) * sizeof(cr_step) / sizeof(double);
-    size_t factor = cr_triangle(n) + n * (CR_LANES + SIDE);
-    return cr_larger(panel, factor);
+    size_t bytes = sizeof(cr_panel) + cr_most_steps(n_views) * sizeof(cr_step);
+    return bytes / sizeof(double) + room_for_columns(n_views);
 }
 
 const cr_gram_kernels CR_KERNELS(cr_gram) = {
     .scratch_size = scratch_size,
     .plain = plain,
-    .conditioned_rows = conditioned_rows,
     .exact = cr_gram_exact,
     .lay_rows = cr_lay_rows,
     .add_cells = cr_add_cells,

@@ -69,10 +69,6 @@ typedef struct {
     void (*plain)(const cr_gram_rows *rows, const double *shift, double *scratch, double *triangle,
                   cr_weight_tally *tally);
 
-    /* How many leading rows of the triangle, scaled to a unit diagonal, make a matrix with no
-     * eigenvalue below `least`. A column of zeros is passed over; one out of range ends them. */
-    size_t (*conditioned_rows)(size_t n, const double *triangle, double least, double *scratch);
-
     /* For one panel of rows: sets the triangle of the first `width` views, to about 100 bits, and
      * the shift that it chose. False if any view is out of range. The panel stays in `scratch`. */
     bool (*exact)(const cr_gram_rows *rows, size_t width, double *scratch, double *shift,

@@ -32,9 +32,12 @@ CR_INLINE double *after_columns(cr_panel *panel, const cr_gram_rows *rows) {
     return panel->columns + (rows->n_views + 1) * STRIDE;
 }
 
-/* Room for two walks. */
+/* The panel's columns, and then a second slab or its rows as double-doubles. */
+CR_INLINE size_t room_for_columns(size_t n_views) { return 3 * (n_views + 1 + CR_LANES) * STRIDE; }
+
+/* The plans of two walks follow those. */
 CR_INLINE cr_step *room_for_steps(cr_panel *panel, const cr_gram_rows *rows) {
-    return (cr_step *)(panel->columns + 3 * (rows->n_views + 1 + CR_LANES) * STRIDE);
+    return (cr_step *)(panel->columns + room_for_columns(rows->n_views));
 }
 
 /* Halves the lanes that a and b each need for their sums. The first fold interleaves the two; later

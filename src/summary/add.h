@@ -8,6 +8,7 @@ typedef struct cr_workspace {
     size_t n_views;
     cr_view *views; /* Of all the segments, in order. */
     double *scratch;
+    double *square;   /* For the test of conditioning; made on first use. */
     cr_record *fresh; /* The part's record of the rows in hand. */
     cr_summary *trial;
     uint32_t *order, *present, *ends; /* The rows by part; see add.c. */

@@ -1,5 +1,7 @@
 /* Summing one part's rows: in plain doubles if that proves accurate enough, and else exactly. */
 #include "base/error.h"
+#include "base/sizes.h"
+#include "math/matrix.h"
 #include "summary/add.h"
 #include "summary/pairs.h"
 
@@ -34,17 +36,28 @@ static double rough_mean(cr_view view, const cr_gram_rows *rows) {
     return first + sum / SAMPLE_ROWS;
 }
 
-/* Of work->fresh. `leniency` scales the limits. */
-static bool well_conditioned(const cr_summary *summary, double leniency) {
-    const cr_workspace *work = summary->workspace;
-    const cr_gram_kernels *kernels = summary->kernels;
+/* How many leading rows of work->fresh, scaled to a unit diagonal, make a matrix with no eigenvalue
+ * below `least`: those of G - least * diag(G) that have a Cholesky factor. A column of zeros is
+ * passed over, and one out of range ends them. */
+static size_t conditioned_rows(const cr_workspace *work, double least) {
+    enum { BAND = 32 }; /* Rows read together, so that whole cache lines are written. */
     const double *triangle = work->fresh->data;
     size_t n = work->n_views + 1;
-    size_t good =
-        kernels->conditioned_rows(n, triangle, leniency * LEAST_EIGENVALUE, work->scratch);
-    if (good == n - 1)
-        good =
-            kernels->conditioned_rows(n, triangle, leniency * LEAST_WITH_RESPONSE, work->scratch);
+    for (size_t top = 0; top < n; top += BAND)
+        for (size_t j = 0, bottom = cr_smaller(top + BAND, n); j < bottom; j++)
+            for (size_t i = cr_larger(top, j); i < bottom; i++)
+                work->square[j * n + i] = triangle[cr_triangle(i) + j];
+    for (double *pivot = work->square; pivot < work->square + n * n; pivot += n + 1) {
+        bool in_range = *pivot >= CR_LEAST_SQUARE && *pivot <= CR_MOST_SQUARE;
+        *pivot = in_range ? *pivot - least * *pivot : *pivot == 0;
+    }
+    return cr_cholesky(n, work->square);
+}
+
+/* `leniency` scales the limits. */
+static bool well_conditioned(const cr_workspace *work, double leniency) {
+    size_t n = work->n_views + 1, good = conditioned_rows(work, leniency * LEAST_EIGENVALUE);
+    if (good == n - 1) good = conditioned_rows(work, leniency * LEAST_WITH_RESPONSE);
     return good == n;
 }
 
@@ -63,12 +76,12 @@ static bool sum_plainly(cr_summary *summary, const cr_gram_rows *rows, cr_weight
     head.count = (2 * n / CR_PANEL_ROWS + 1) * CR_PANEL_ROWS;
     if (16 * head.count <= rows->count) {
         kernels->plain(&head, shift, work->scratch, triangle, tally);
-        if (!well_conditioned(summary, 1.0 / 8)) return false;
+        if (!well_conditioned(work, 1.0 / 8)) return false;
         rest.first += head.count;
         rest.count -= head.count;
     }
     kernels->plain(&rest, shift, work->scratch, triangle, tally);
-    return well_conditioned(summary, 1);
+    return well_conditioned(work, 1);
 }
 
 /* Adds the panel that was just added to the part to its cells too. */
@@ -127,10 +140,14 @@ static credo_status add_exactly(cr_summary *summary, const cr_block *block, int3
  * exact way. */
 credo_status cr_add_part(cr_summary *summary, const cr_block *block, int32_t part,
                          const cr_gram_rows *rows, credo_error *err) {
-    cr_weight_tally tally = {0};
-    if (summary->shape.n_segments == 1 && rows->count >= FEWEST_PLAIN_ROWS &&
-        rows->count > rows->n_views && sum_plainly(summary, rows, &tally))
-        return add_fresh(summary, part, rows, tally, err);
+    cr_workspace *work = summary->workspace;
+    size_t n = rows->n_views + 1;
+    if (summary->shape.n_segments == 1 && rows->count >= cr_larger(FEWEST_PLAIN_ROWS, n)) {
+        cr_weight_tally tally = {0};
+        if (!work->square) work->square = cr_arena_alloc(&summary->arena, n, n * sizeof(double));
+        if (!work->square) return cr_no_memory(err);
+        if (sum_plainly(summary, rows, &tally)) return add_fresh(summary, part, rows, tally, err);
+    }
     CR_TRY(add_exactly(summary, block, part, *rows, err));
     return cr_add_pairs(summary, block, part, rows, err);
 }

@@ -110,6 +110,7 @@ static bool grow_pool(cr_records *records, size_t needed) {
     if (capacity > UINT32_MAX) capacity = UINT32_MAX;
     double *pool = realloc(records->pool, capacity * sizeof *pool);
     if (!pool) return false;
+    cr_advise_huge(pool, capacity * sizeof *pool);
     records->pool = pool;
     records->capacity = capacity;
     return true;
