@@ -97,7 +97,7 @@ static cr_csv_found find_ends(const char *text, size_t from, size_t size, char s
     cr_csv_found found = {0};
     /* What the last byte of the block before was: `quoted` is all ones or none, the others a bit.
      */
-    uint64_t quoted = 0, was_edge = 1, was_closing = 0, stray = 0;
+    uint64_t quoted = 0, was_edge = 1, was_closing = 0, stray = 0, any_quotes = 0;
     for (size_t at = from; at < size && found.breaks < wanted && found.ends <= capacity;
          at += BLOCK) {
         const char *block = text + at;
@@ -105,7 +105,9 @@ static cr_csv_found find_ends(const char *text, size_t from, size_t size, char s
         uint64_t quotes = bytes_equal(block, '"');
         uint64_t ends = bytes_equal(block, separator) | returns | feeds;
         uint64_t edges = ends | quotes, misplaced = 0, inner_lines = 0;
-        if (quotes | quoted | was_closing) {
+        /* After the first quote, to test each block for more would only be mispredicted. */
+        any_quotes |= quotes;
+        if (any_quotes) {
             uint64_t inside = running_parity(quotes) ^ quoted, closing = quotes & ~inside;
             misplaced = (quotes & inside & ~(edges << 1 | was_edge)) |
                         ((closing << 1 | was_closing) & ~edges);
