@@ -13,6 +13,11 @@ from helpers import PACKERS
 # How many of a run's allocations are failed in turn; set it high to fail every one.
 TRIALS = int(os.environ.get("CREDO_FAULT_TRIALS", "25"))
 
+TSAN = BUILD / "tsan" / "credo"
+needs_tsan = pytest.mark.skipif(
+    not TSAN.exists(), reason="'make test-sanitized' builds the command with ThreadSanitizer"
+)
+
 MODELS = {
     "linear": "'y ~ ns(x, 2) + g * z' data.csv --weights w",
     "groups": "'y ~ x + h' data.csv --by g",
@@ -132,11 +137,19 @@ def test_a_failed_allocation_in_python_is_a_memory_error(small):
     assert done.returncode == 0, done.stderr
 
 
+@needs_tsan
 @pytest.mark.parametrize("line", RUNS)
 def test_threads_do_not_race(large, line):
-    program = BUILD / "tsan" / "credo"
-    if not program.exists():
-        pytest.skip("'make test-sanitized' builds the command with ThreadSanitizer")
-    *raced, report = outcome(program, line, large, 3)
+    *raced, report = outcome(TSAN, line, large, 3)
     assert raced[0] == 0, report
     assert raced == list(outcome(Command.path, line, large, 1)[:3])
+
+
+@needs_tsan
+def test_the_threads_of_a_wide_solve_do_not_race(cli):
+    columns = np.random.default_rng(0).normal(size=(400, 500))
+    cli.table(**{f"x{j}": column for j, column in enumerate(columns)})
+    line = "fit 'x0 ~ .' data.csv --prior ridge --json"
+    *raced, report = outcome(TSAN, line, cli.folder, 3)
+    assert raced[0] == 0, report
+    assert raced == list(outcome(Command.path, line, cli.folder, 1)[:3])

@@ -5,7 +5,7 @@
 
 enum { LEAST_COLUMNS = 64, NARROW_BORDER = 128, MAJORITY = 4 };
 
-/* Blocks are eliminated in double-double, and against a wide border LAPACK is quicker. */
+/* Blocks are eliminated in double-double, and against a wide border the dense route is quicker. */
 static bool gains(size_t in_blocks, size_t others) {
     return in_blocks >= LEAST_COLUMNS &&
            in_blocks >= (others <= NARROW_BORDER ? 1 : MAJORITY) * others;

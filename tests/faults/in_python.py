@@ -12,6 +12,7 @@ x, y = rng.normal(size=(2, 200))
 data = {"x": x, "y": y, "g": rng.choice(list("abc"), 200), "h": ["no", "yes"] * 100}
 model = credo.fit("y ~ x + g", data)
 saved = model.to_bytes()
+wide = {f"x{j}": column for j, column in enumerate(rng.normal(size=(40, 200)))} | {"y": y > 0}
 
 
 def online():
@@ -27,6 +28,8 @@ CALLS = {
     "update": lambda: credo.merge([model.copy().update(data), model]).to_json(),
     "predict": lambda: model.predict(data, keep=["g"])["mean"].tolist(),
     "classify": lambda: credo.fit("h ~ x", data, family="lda").predict(data)["class"].tolist(),
+    "logistic": lambda: credo.fit("y ~ .", wide, family="logistic", threads=1).to_json(),
+    "ridge": lambda: credo.fit("y ~ .", {k: v[:30] for k, v in wide.items()}).to_json(),
     "sample": lambda: model.sample(200).to_numpy().tolist(),
     "select": lambda: credo.select("y ~ x + g + h", data).to_dict(),
     "rate": lambda: credo.rate(A=(1, 10), B=(3, 10)).to_json(),

@@ -187,7 +187,9 @@ static credo_status solve(work *w, bool intercept, bool vectors, cr_arena *arena
     order_columns(w, intercept);
     cr_moments ordered;
     CR_TRY(reorder_moments(w, &ordered, err));
-    CR_TRY(cr_least_squares_factor(&ordered, flat_intercept, &w->scratch, &w->fit, w->factor, err));
+    bool as_given = vectors && ordered.mean == w->moments->mean;
+    CR_TRY(cr_least_squares_factor(&ordered, flat_intercept, as_given ? arena : &w->scratch,
+                                   &w->fit, w->factor, err));
     for (size_t j = 0; j < w->flat; j++) w->flat_rank += is_kept(&w->fit, j);
 
     *out = (cr_spectrum){.p = p,
@@ -197,6 +199,8 @@ static credo_status solve(work *w, bool intercept, bool vectors, cr_arena *arena
                          .count = w->n - w->flat + w->flat_rank + flat_intercept,
                          .flat_intercept = flat_intercept,
                          .residual = w->fit.residual};
+    if (as_given && !(out->least_squares = cr_arena_copy(arena, &w->fit, 1, sizeof w->fit)))
+        return cr_no_memory(err);
     CR_TRY(allocate(w->moments, vectors, arena, out, err));
     w->rows = w->factor + w->flat_rank * (w->n + 1);
     CR_TRY(diagonalise(w, out, err));

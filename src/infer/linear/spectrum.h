@@ -20,8 +20,9 @@ typedef struct {
     /* Vectors of p + 2: the intercept, the slopes, and the curve's value at `centre`. */
     double *origin, *directions;
     double *centre;
-    const cr_least_squares *fit; /* If set, those three are not; see mixture_fits.c. */
-    cr_penalised *penalised;     /* If set too, nor are the precision and projection. */
+    const cr_least_squares *fit;           /* If set, those three are not; see mixture_fits.c. */
+    cr_penalised *penalised;               /* If set too, nor are the precision and projection. */
+    const cr_least_squares *least_squares; /* Of the moments, if it was found on the way. */
     bool flat_intercept;
     cr_aliases aliases; /* Among the flat columns. */
 

@@ -28,6 +28,7 @@ static credo_status solve(cr_regression *regression, const double *values, cr_ar
     }
     CR_TRY(cr_spectrum_standardised(regression->moments, regression->intercept, arena, &spectrum,
                                     err));
+    if (!regression->least_squares) regression->least_squares = spectrum.least_squares;
     return integrate(regression, &spectrum, arena, out, err);
 }
 
