@@ -16,7 +16,12 @@ typedef struct {
                            or as `pattern` says. A constant column's are exactly zero. */
     const cr_pattern *pattern; /* May be NULL. */
     int workers;               /* How many threads may solve from them; 0 is as 1. */
+    double rows_rest;          /* What `rows` lost to rounding when a prior joined them. */
 } cr_moments;
+
+static inline cr_dd cr_precise_rows(const cr_moments *moments) {
+    return (cr_dd){moments->rows, moments->rows_rest};
+}
 
 static inline size_t cr_packed(size_t i, size_t j) {
     return i >= j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
@@ -39,7 +44,7 @@ static inline cr_dd cr_moment(const cr_moments *moments, size_t i, size_t j, boo
     if (centred && scatter) return *scatter;
     if (!centred && !scatter) return cr_dd_of(0);
     cr_dd product = cr_dd_mul(moments->mean[i], moments->mean[j]);
-    cr_dd of_means = cr_dd_mul(cr_dd_of(moments->rows), product);
+    cr_dd of_means = cr_dd_mul(cr_precise_rows(moments), product);
     return scatter ? cr_dd_add(*scatter, of_means) : cr_dd_negate(of_means);
 }
 

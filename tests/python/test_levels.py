@@ -230,6 +230,17 @@ def test_a_normal_prior_is_a_penalty(data):
     assert model.summary().to_dict()["log_evidence"] == pytest.approx(expected, rel=1e-13)
 
 
+@pytest.mark.parametrize("terms", ["area + x * g", "shifted + g + h"])
+@pytest.mark.parametrize("penalty", [1e-9, 0.1, 1e5])
+def test_a_shrunk_intercept_is_one_more_penalised_column(data, terms, penalty):
+    prior = f"normal(alpha={penalty},beta=1)"
+    table = credo.fit(f"y ~ {terms}", data, prior=prior, shrink_intercept=True).coefficients()
+    oracle = Oracle(["ones", *table["name"][1:]], {**data, "ones": 1}, penalty=Decimal(penalty))
+    sds = np.sqrt(oracle.inverse.diagonal().astype(float))
+    assert_allclose(table["sd"], sds, rtol=1e-10)
+    assert_allclose(table["mean"] / sds, oracle.slopes.astype(float) / sds, atol=1e-10)
+
+
 def assert_same_as_indicators(formula, data, **options):
     """With its columns spelt out, a model has no factor and is solved as a dense one."""
     model = credo.fit(formula, data, **options)

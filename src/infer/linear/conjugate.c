@@ -13,13 +13,21 @@ static void add_intercept_row(cr_moments *m, const cr_conjugate *prior) {
     cr_dd total = cr_two_sum(m->rows, prior->penalty), kept = cr_dd_div(cr_dd_of(m->rows), total);
     cr_dd weight = cr_dd_mul(kept, cr_dd_of(prior->penalty));
     m->mean[p] = cr_dd_sub(m->mean[p], cr_dd_of(prior->mean));
-    for (size_t i = 0; i <= p; i++) {
+    const cr_pattern *pattern = m->pattern;
+    for (size_t a = 0; a <= p; a++) {
+        size_t i = pattern ? pattern->places[a].column : a;
         cr_dd weighted = cr_dd_mul(weight, m->mean[i]);
-        for (size_t j = 0; j <= i; j++) add_to(m, i, j, cr_dd_mul(weighted, m->mean[j]));
+        for (size_t b = 0; b <= a; b++) {
+            /* The scatter between blocks follows from the means, as the row is in none. */
+            if (pattern && b == pattern->border) b = pattern->places[a].first;
+            size_t j = pattern ? pattern->places[b].column : b;
+            add_to(m, i, j, cr_dd_mul(weighted, m->mean[j]));
+        }
     }
     for (size_t i = 0; i <= p; i++) m->mean[i] = cr_dd_mul(kept, m->mean[i]);
     m->mean[p] = cr_dd_add(m->mean[p], cr_dd_of(prior->mean));
     m->rows = total.hi;
+    m->rows_rest = total.lo;
 }
 
 static credo_status penalised_fit(const cr_moments *moments, const cr_conjugate *prior,
@@ -27,7 +35,7 @@ static credo_status penalised_fit(const cr_moments *moments, const cr_conjugate 
     size_t p = moments->p;
     cr_arena scratch = {0};
     cr_moments m;
-    credo_status status = cr_moments_copy(moments, prior->shrink_intercept, &scratch, &m, err);
+    credo_status status = cr_moments_copy(moments, false, &scratch, &m, err);
     if (status == CREDO_OK) {
         if (prior->shrink_intercept) add_intercept_row(&m, prior);
         cr_dd pull = cr_two_product(prior->penalty, prior->mean);

@@ -85,7 +85,8 @@ static bool needs_centring(const cr_elimination *e, size_t j) {
 static cr_dd product(const cr_levels_work *w, size_t j, bool centred, size_t t) {
     const cr_moments *moments = w->e->moments;
     size_t i = w->border.columns[t];
-    if (i > w->p) return cr_dd_mul(cr_dd_of(centred ? 0 : moments->rows), moments->mean[j]);
+    if (i > w->p)
+        return centred ? cr_dd_of(0) : cr_dd_mul(cr_precise_rows(moments), moments->mean[j]);
     cr_dd scatter = cr_moment(moments, j, i, true);
     if (centred || w->centred[t]) return scatter;
     cr_dd sum = cr_moment(moments, j, i, false);
@@ -106,7 +107,7 @@ static credo_status gather_border(cr_levels_work *w, credo_error *err) {
     CR_TRY(make_room(w, n, err));
     if (intercept) {
         columns[0] = p + 1;
-        w->border.weights[0] = cr_dd_of(moments->rows);
+        w->border.weights[0] = cr_precise_rows(moments);
     }
     for (size_t j = 0, t = intercept; j <= p; j++) {
         if (w->in_block[j]) continue;
