@@ -144,6 +144,7 @@ static size_t scratch_size(size_t n_views) {
 const cr_gram_kernels CR_KERNELS(cr_gram) = {
     .scratch_size = scratch_size,
     .plain = plain,
+    .sparse = cr_gram_sparse,
     .exact = cr_gram_exact,
     .lay_rows = cr_lay_rows,
     .add_cells = cr_add_cells,

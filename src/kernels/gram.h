@@ -69,6 +69,11 @@ typedef struct {
     void (*plain)(const cr_gram_rows *rows, const double *shift, double *scratch, double *triangle,
                   cr_weight_tally *tally);
 
+    /* For any number of rows that are mostly zeros: sets the triangle, to about 100 bits, and the
+     * shift that it chose. False, with those spoiled, for other rows or any value out of range. */
+    bool (*sparse)(const cr_gram_rows *rows, double *scratch, double *shift, cr_sums triangle,
+                   cr_weight_tally *tally);
+
     /* For one panel of rows: sets the triangle of the first `width` views, to about 100 bits, and
      * the shift that it chose. False if any view is out of range. The panel stays in `scratch`. */
     bool (*exact)(const cr_gram_rows *rows, size_t width, double *scratch, double *shift,

@@ -88,6 +88,7 @@ CR_INLINE wide two_sum(cr_vec a, cr_vec b) {
 #define cr_pack_weights CR_KERNELS(cr_pack_weights)
 #define cr_trace_underflow CR_KERNELS(cr_trace_underflow)
 #define cr_gram_exact CR_KERNELS(cr_gram_exact)
+#define cr_gram_sparse CR_KERNELS(cr_gram_sparse)
 #define cr_lay_rows CR_KERNELS(cr_lay_rows)
 #define cr_add_cells CR_KERNELS(cr_add_cells)
 #define cr_add_sums CR_KERNELS(cr_add_sums)
@@ -106,6 +107,7 @@ void cr_pack_weights(const cr_gram_rows *rows, size_t top, size_t count, const d
 bool cr_trace_underflow(const double *columns, size_t n, size_t length, double *triangle);
 
 __typeof__(*(cr_gram_kernels){0}.exact) cr_gram_exact;
+__typeof__(*(cr_gram_kernels){0}.sparse) cr_gram_sparse;
 __typeof__(*(cr_gram_kernels){0}.lay_rows) cr_lay_rows;
 __typeof__(*(cr_gram_kernels){0}.add_cells) cr_add_cells;
 __typeof__(*(cr_gram_kernels){0}.add) cr_add_sums;

@@ -87,16 +87,18 @@ CR_INLINE cr_vec cr_product_error(cr_vec a, cr_vec b, cr_vec product) {
     return a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;
 }
 
-/* `mask` is the result of a comparison. */
-CR_INLINE bool cr_any_lane(cr_ivec mask) {
+/* A bit for each lane. `mask` is the result of a comparison. */
+CR_INLINE unsigned cr_lane_bits(cr_ivec mask) {
 #if CR_LANES == 8
     return _mm512_movepi64_mask((__m512i)mask);
 #elif CR_LANES == 4
     return _mm256_movemask_pd((cr_vec)mask);
 #else
-    return mask[0] | mask[1];
+    return (mask[0] & 1) | (mask[1] & 2);
 #endif
 }
+
+CR_INLINE bool cr_any_lane(cr_ivec mask) { return cr_lane_bits(mask); }
 
 CR_INLINE double cr_lane_sum(cr_vec value) {
     double sum = 0;

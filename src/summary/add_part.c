@@ -142,6 +142,12 @@ credo_status cr_add_part(cr_summary *summary, const cr_block *block, int32_t par
                          const cr_gram_rows *rows, credo_error *err) {
     cr_workspace *work = summary->workspace;
     size_t n = rows->n_views + 1;
+    if (summary->shape.n_segments == 1) {
+        cr_weight_tally tally = {0};
+        if (summary->kernels->sparse(rows, work->scratch, cr_totals(work->fresh)->shift,
+                                     cr_record_sums(work->fresh), &tally))
+            return add_fresh(summary, part, rows, tally, err);
+    }
     if (summary->shape.n_segments == 1 && rows->count >= cr_larger(FEWEST_PLAIN_ROWS, n)) {
         cr_weight_tally tally = {0};
         if (!work->square) work->square = cr_arena_alloc(&summary->arena, n, n * sizeof(double));

@@ -221,6 +221,24 @@ TEST(long_blocks_are_right_at_any_width_and_layout) {
     }
 }
 
+/* Some columns are full, with offsets; and in one case the rows turn dense after a sparse start. */
+TEST(rows_that_are_mostly_zeros_are_exact) {
+    for (size_t k = 0; k < 8; k++) {
+        sample d = {.rows = k == 7 ? 500 : 1100 + k, .widths = {120 + k}, .row_major = k % 2};
+        d.n_parts = 1 + (k / 2 == 2), d.weighted = k % 3 == 1, d.counted = k == 2 || k == 4;
+        fill(&d);
+        for (size_t r = 0; r < d.rows; r++) {
+            for (size_t j = 0; j < d.n_values; j++)
+                if (j != 9 && (j == 50 || uniform() > 0.02) && (k < 7 || r < 20))
+                    *value(&d, r, j) = 0;
+            *value(&d, r, 9) += 1e15;
+            *value(&d, r, 70) = 0.1;
+        }
+        if (d.weights) d.weights[30] = 1e-40, *value(&d, 30, 9) = 0;
+        check_every_isa(&d, d.rows, EXACT);
+    }
+}
+
 TEST(interleaved_classes_are_kept_apart) {
     for (int row_major = 0; row_major < 2; row_major++) {
         sample d = {.rows = 7001, .widths = {9}, .n_parts = 3, .row_major = row_major};
@@ -530,6 +548,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_tables_are_exact_at_any_width_and_layout),
         cmocka_unit_test(long_blocks_are_right_at_any_width_and_layout),
+        cmocka_unit_test(rows_that_are_mostly_zeros_are_exact),
         cmocka_unit_test(interleaved_classes_are_kept_apart),
         cmocka_unit_test(any_split_of_factors_and_parts_is_exact),
         cmocka_unit_test(factor_tables_are_the_same_however_they_are_kept),

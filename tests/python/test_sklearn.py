@@ -87,6 +87,21 @@ def test_sparse_matrices_equal_dense_ones(kind):
     np.testing.assert_array_equal(model.predict(kind(dense)), model.predict(dense))
 
 
+@pytest.mark.parametrize("hold", [sparse.csr_array, np.ascontiguousarray, np.asfortranarray])
+def test_one_hot_columns_give_the_means_of_their_levels(hold):
+    rng, levels = np.random.default_rng(5), 150
+    codes, y = rng.integers(levels, size=30_000), rng.normal(size=30_000)
+    one_hot = np.eye(levels)[codes]
+    means = np.bincount(codes, y) / np.bincount(codes)
+    model = BayesianRegressor().fit(hold(one_hot), y)
+    assert model.model_.to_dict()["aliased"] == [f"x{levels - 1}"]
+    np.testing.assert_allclose(model.predict(hold(one_hot)), means[codes], atol=1e-12)
+    for bad, word in ((np.nan, "NaN"), (np.inf, "infinity"), (1e200, "too large")):
+        one_hot[20_000, 7] = bad
+        with pytest.raises(ValueError, match=word):
+            model.fit(hold(one_hot), y)
+
+
 def test_several_targets_are_fitted_apart():
     both = BayesianRegressor().fit(X, np.column_stack([Y, Y**2]))
     second = BayesianRegressor().fit(X, Y**2)

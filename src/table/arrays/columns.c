@@ -138,12 +138,12 @@ static int64_t index_at(const credo_matrix *matrix, const void *indices, int64_t
                                               : ((const int32_t *)indices)[at];
 }
 
-static credo_status densify(const array_scan *job, size_t first, size_t rows, double *dense,
-                            credo_error *err) {
+/* Writes rows into zeros, or with `erase` makes them zeros again, at the cost of their entries. */
+static credo_status densify(const array_scan *job, size_t first, size_t rows, bool erase,
+                            double *dense, credo_error *err) {
     const credo_matrix *matrix = &job->table->matrix;
     const double *values = matrix->data;
     int64_t stored = index_at(matrix, matrix->row_starts, (int64_t)matrix->rows);
-    memset(dense, 0, rows * job->dense_width * sizeof *dense);
     for (size_t row = first; row < first + rows; row++, dense += job->dense_width) {
         int64_t end = index_at(matrix, matrix->row_starts, (int64_t)row + 1);
         for (int64_t k = index_at(matrix, matrix->row_starts, (int64_t)row); k < end; k++) {
@@ -151,7 +151,8 @@ static credo_status densify(const array_scan *job, size_t first, size_t rows, do
             if ((uint64_t)column >= matrix->columns)
                 return cr_fail(err, CREDO_EDATA,
                                "row %zu: the sparse matrix has an index out of range", row + 1);
-            if (job->places[column]) dense[job->places[column] - 1] += values[k];
+            size_t place = job->places[column];
+            if (place) dense[place - 1] = erase ? 0 : dense[place - 1] + values[k];
         }
     }
     return CREDO_OK;
@@ -160,11 +161,14 @@ static credo_status densify(const array_scan *job, size_t first, size_t rows, do
 static credo_status read_sparse(const array_scan *job, array_worker *worker, size_t first,
                                 size_t end, credo_error *err) {
     size_t step = job->slicing.batch_rows, row_size = job->dense_width * sizeof(double);
-    if (!worker->dense && !(worker->dense = calloc(step, row_size))) return cr_no_memory(err);
+    if (!worker->dense) {
+        if (!(worker->dense = calloc(step, row_size))) return cr_no_memory(err);
+        cr_advise_huge(worker->dense, step * row_size);
+    }
     cr_array *arrays = cr_batcher_arrays(worker->batcher);
     for (; first < end; first += step) {
         size_t rows = end - first < step ? end - first : step;
-        CR_TRY(densify(job, first, rows, worker->dense, err));
+        CR_TRY(densify(job, first, rows, false, worker->dense, err));
         for (size_t i = 0; i < job->scan->n_requests; i++) {
             size_t column = job->scan->requests[i].column;
             if (!is_sparse(job->table, column)) continue;
@@ -173,6 +177,7 @@ static credo_status read_sparse(const array_scan *job, array_worker *worker, siz
             arrays[i].offset = -(int64_t)first;
         }
         CR_TRY(cr_batcher_add(worker->batcher, first, rows, err));
+        CR_TRY(densify(job, first, rows, true, worker->dense, err));
     }
     return CREDO_OK;
 }
