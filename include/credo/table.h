@@ -80,6 +80,11 @@ typedef struct {
      * a call that reads the rows twice keeps them in memory, and the table serves one call. */
     credo_status (*reopen)(void *context, struct ArrowArrayStream **stream, credo_error *err);
     void *context;
+    /* Instead of `reopen`, for a source that is quicker with fewer columns. The new stream must
+     * have just those listed, by their places in rising order. The first stream gives only its
+     * schema. */
+    credo_status (*select)(void *context, const size_t *columns, size_t count,
+                           struct ArrowArrayStream **stream, credo_error *err);
 } credo_arrow_options;
 
 /** The rows of an Arrow C stream of record batches, which the table takes over (even on failure)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, TypeAlias
@@ -153,20 +153,35 @@ def _from_pandas(frame: Any) -> _core.Table:
     return _core.array_table(len(frame), columns, None, None)
 
 
+def _from_query(no_rows: Any, run: Callable[[list[int]], Any]) -> _core.Table:
+    """A source that may not fit in memory is run for each pass, with the columns that it needs."""
+    return _core.arrow_table(
+        no_rows.__arrow_c_stream__, 0, lambda places: run(places).__arrow_c_stream__()
+    )
+
+
 def _from_arrow(data: Any) -> _core.Table:
-    """A source that may not fit in memory is run again if a second pass is needed."""
     if _is_instance(data, "pyarrow.dataset", "Dataset"):
-        return _core.arrow_table(lambda: data.scanner().to_reader().__arrow_c_stream__(), 0, True)
+        names, field = data.schema.names, sys.modules["pyarrow.dataset"].field
+        return _from_query(
+            data.schema.empty_table(),
+            lambda places: data.scanner({names[i]: field(names[i]) for i in places}).to_reader(),
+        )
     if _is_instance(data, "pyarrow.dataset", "Scanner"):
-        return _core.arrow_table(data.to_reader().__arrow_c_stream__, 0, False)
+        return _core.arrow_table(data.to_reader().__arrow_c_stream__, 0, None)
     if _is_instance(data, "polars", "LazyFrame"):
-        return _core.arrow_table(lambda: data.collect_batches().__arrow_c_stream__(), 0, True)
+        nth = sys.modules["polars"].nth
+        return _from_query(
+            data.clear().collect(), lambda places: data.select(nth(places)).collect_batches()
+        )
     if not hasattr(type(data), "__arrow_c_stream__"):
         raise TypeError(
             f"cannot read rows from a {type(data).__name__}; pass a path, a dict of columns, "
             "a data frame, or anything with __arrow_c_stream__"
         )
     if _is_instance(data, "duckdb", "DuckDBPyRelation"):
-        return _core.arrow_table(data.__arrow_c_stream__, 0, True)
+        return _from_query(
+            data.limit(0), lambda places: data.project(", ".join(f"#{i + 1}" for i in places))
+        )
     held = _is_instance(data, "polars", "DataFrame") or _is_instance(data, "pyarrow", "Table")
-    return _core.arrow_table(data.__arrow_c_stream__, len(data) if held else 0, False)
+    return _core.arrow_table(data.__arrow_c_stream__, len(data) if held else 0, None)

@@ -18,7 +18,7 @@ struct source {
     credo_table *table;
     py_call keeper; /* Its borrowed objects live as long as the table. */
     Py_ssize_t rows;
-    PyObject *open; /* Gives an Arrow stream's capsule. */
+    PyObject *open, *select; /* They give an Arrow stream's capsule: the first, and any others. */
     Py_ssize_t n_holders;
     holder holders[];
 };
@@ -211,29 +211,42 @@ FUNCTION(array_table) {
     return wrap(made && open_arrays(made, args), made);
 }
 
-static bool export_stream(source *self, struct ArrowArrayStream **stream) {
-    PyObject *capsule = PyErr_Occurred() ? NULL : PyObject_CallNoArgs(self->open);
+static bool take_stream(source *self, PyObject *capsule, struct ArrowArrayStream **stream) {
     return py_borrow(&self->keeper, capsule) &&
            (*stream = PyCapsule_GetPointer(capsule, "arrow_array_stream"));
 }
 
-static credo_status reopen(void *context, struct ArrowArrayStream **stream, credo_error *err) {
+static credo_status select_columns(void *context, const size_t *columns, size_t count,
+                                   struct ArrowArrayStream **stream, credo_error *err) {
+    source *self = context;
     PyGILState_STATE gil = PyGILState_Ensure();
-    return callback_status(export_stream(context, stream), gil, err);
+    PyObject *list = PyErr_Occurred() ? NULL : PyList_New((Py_ssize_t)count);
+    bool ok = list;
+    for (size_t i = 0; ok && i < count; i++) {
+        PyObject *place = PyLong_FromSize_t(columns[i]);
+        ok = place && PyList_SetItem(list, (Py_ssize_t)i, place) == 0;
+    }
+    ok = ok && take_stream(self, PyObject_CallFunctionObjArgs(self->select, list, NULL), stream);
+    Py_XDECREF(list);
+    return callback_status(ok, gil, err);
 }
 
 static bool open_arrow(source *self, PyObject *const *args) {
     credo_arrow_options opts = {sizeof opts, .rows = PyLong_AsUnsignedLongLong(args[1]),
-                                .reopen = args[2] == Py_True ? reopen : NULL, .context = self};
+                                .context = self,
+                                .select = args[2] == Py_None ? NULL : select_columns};
     struct ArrowArrayStream *stream;
     self->open = args[0];
-    return py_borrow(&self->keeper, Py_NewRef(args[0])) && export_stream(self, &stream) &&
+    self->select = args[2];
+    return !PyErr_Occurred() && py_borrow(&self->keeper, Py_NewRef(args[0])) &&
+           py_borrow(&self->keeper, Py_NewRef(args[2])) &&
+           take_stream(self, PyObject_CallNoArgs(self->open), &stream) &&
            RUN(&self->keeper, credo_table_from_arrow(stream, &opts, &self->table, err));
 }
 
 FUNCTION(arrow_table) {
     if (n_args != 3 || keywords)
-        return PyErr_Format(PyExc_TypeError, "expected an exporter, rows and a flag");
+        return PyErr_Format(PyExc_TypeError, "expected an exporter, rows and a selector");
     source *made = new_source(0);
     return wrap(made && open_arrow(made, args), made);
 }

@@ -103,6 +103,13 @@ static bool only_gives_levels(const cr_design *design, size_t input) {
     return true;
 }
 
+static void announce_inputs(creation *c, const cr_design *design) {
+    const cr_source *source = c->table->source;
+    for (size_t i = 0, column; source->expect && i < design->input_keys.count; i++)
+        if (cr_find(&c->finder, design->inputs[i].name, &column, NULL) == CREDO_OK)
+            source->expect(c->table, column);
+}
+
 /* Sets the inputs' types, and `*found_labels` if `.` must leave some out. */
 static credo_status find_types(creation *c, cr_design *design, bool *found_labels) {
     const cr_design *like = c->spec->like;
@@ -143,6 +150,7 @@ static credo_status draft(creation *c, cr_design **out, bool *found_labels) {
     CR_TRY(note_uses(c, design));
     if (design->has_dot) CR_TRY(choose_dot(c, design));
     CR_TRY(cr_design_expand(design, c->err));
+    announce_inputs(c, design);
     return find_types(c, design, found_labels);
 }
 

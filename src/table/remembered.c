@@ -226,7 +226,7 @@ static void release(credo_table *table) {
 
 credo_status cr_table_remember(credo_table *table, size_t budget, credo_table **out,
                                credo_error *err) {
-    static const cr_source source = {profile, scan_table, release};
+    static const cr_source source = {profile, scan_table, release, NULL};
     remembered *self = calloc(1, sizeof *self);
     *out = (credo_table *)self;
     if (!self) return cr_no_memory(err);

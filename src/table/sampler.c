@@ -172,7 +172,7 @@ static credo_status profile(credo_table *base, size_t column, cr_column_profile 
 }
 
 cr_sampler cr_sampler_of(credo_table *table, size_t most_rows, bool keep_gaps, cr_arena *arena) {
-    static const cr_source source = {profile, scan_table, NULL};
+    static const cr_source source = {profile, scan_table, NULL, NULL};
     cr_sampler sampler = {*table, table, most_rows, keep_gaps, arena, {0}};
     sampler.base.source = &source;
     return sampler;

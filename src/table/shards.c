@@ -30,7 +30,7 @@ static credo_status refuse_scan(credo_table *table, const cr_scan *scan, credo_e
 
 static void release(credo_table *table) { free(table); }
 
-static const cr_source sharded_source = {profile, refuse_scan, release};
+static const cr_source sharded_source = {profile, refuse_scan, release, NULL};
 
 bool cr_is_sharded(const credo_table *table) { return table->source == &sharded_source; }
 

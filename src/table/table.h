@@ -74,6 +74,8 @@ typedef struct {
                             credo_error *err);
     credo_status (*scan)(credo_table *table, const cr_scan *scan, credo_error *err);
     void (*free)(credo_table *table);
+    /* May be NULL. Says that a column will be read, before any is. */
+    void (*expect)(credo_table *table, size_t column);
 } cr_source;
 
 /* The first member of each source's own struct. */

@@ -73,7 +73,8 @@ static credo_status open_stream(void *context, ArrowArrayStream **out, credo_err
 }
 
 static credo_table *open_table(producer *source, bool repeatable) {
-    credo_arrow_options opts = {sizeof opts, 0, repeatable ? open_stream : NULL, source};
+    credo_arrow_options opts = {sizeof opts, .reopen = repeatable ? open_stream : NULL,
+                                .context = source};
     ArrowArrayStream *stream;
     credo_table *table;
     source->last = PIECES;

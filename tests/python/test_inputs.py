@@ -90,6 +90,32 @@ def test_streams_serve_a_term_that_reads_them_twice(kind):
     np.testing.assert_array_equal(predicted, expected.predict(data)["mean"])
 
 
+@pytest.mark.parametrize("kind", ["dataset", "lazy", "duckdb"])
+def test_queries_give_the_columns_that_are_used_wherever_they_are(kind):
+    data = {"list": [[1]] * 5000, **columns(5000), "a.b": np.sin(np.arange(5000))}
+    query = STREAMS[kind](data)
+    for formula in ("y ~ g + `a.b`", "`a.b` ~ poly(x, 2) + flag", "y ~ 1"):
+        model = credo.fit(formula, data)
+        assert credo.fit(formula, query).to_dict() == model.to_dict()
+        assert model.check(query)["elpd"] == model.check(data)["elpd"]
+        for keep in (None, "g"):
+            np.testing.assert_equal(*(dict(model.predict(d, keep=keep)) for d in (query, data)))
+
+
+def test_a_query_does_not_compute_the_columns_that_are_not_used():
+    relation = duckdb.sql("select i x, error('unused') z, 2 * i y from range(9) t(i)")
+    frame = pl.LazyFrame({"x": range(9), "z": "a"}).select(
+        "x", pl.col("z").cast(int), y=2 * pl.col("x")
+    )
+    for query in (relation, frame):
+        assert credo.fit("y ~ x", query).coefficients()["mean"] == pytest.approx([0, 2])
+
+
+def test_a_query_of_a_stream_loses_no_rows_to_finding_its_types():
+    relation = duckdb.from_arrow(STREAMS["reader"](columns(50_000)))
+    assert credo.fit("y ~ g + flag", relation).rows == 50_000
+
+
 @pytest.mark.parametrize("dtype", ["f8", "f4", "f2", ">f8", "i1", "i2", "i4", "i8", "u1", "u8"])
 @pytest.mark.parametrize("layout", ["C", "F", "strided", "reversed"])
 def test_matrices_of_any_type_and_order(dtype, layout):

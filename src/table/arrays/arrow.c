@@ -31,6 +31,9 @@ typedef struct {
     uint64_t released, pulled; /* The rows between these are held. */
     uint64_t expected;         /* The stream's length if it was given or has been seen, else 0. */
     bool ended;
+    bool *wanted, stale;        /* By column; and whether the stream lacks one of those. */
+    size_t *places;             /* Of the wanted columns in the stream's batches, */
+    size_t *fetched, n_fetched; /* and the other way round. */
 } arrow_table;
 
 static credo_status stream_failed(arrow_table *table, int code, credo_error *err) {
@@ -105,21 +108,42 @@ static credo_status take_over(arrow_table *table, ArrowArrayStream *stream, Arro
     return cr_fail(err, CREDO_EARG, "the data is one column, not a table of named columns");
 }
 
+static void expect(credo_table *base, size_t column) {
+    arrow_table *table = (arrow_table *)base;
+    table->stale |= !table->wanted[column];
+    table->wanted[column] = true;
+}
+
+static void place_columns(arrow_table *table) {
+    table->n_fetched = 0;
+    for (size_t i = 0; i < table->base.columns.count; i++)
+        if (table->wanted[i]) table->fetched[table->places[i] = table->n_fetched++] = i;
+}
+
+static bool can_reopen(const arrow_table *table) {
+    return table->opts.reopen || table->opts.select;
+}
+
 static credo_status rewind_stream(arrow_table *table, credo_error *err) {
-    if (!table->released) return CREDO_OK;
-    if (!table->opts.reopen)
+    const credo_arrow_options *opts = &table->opts;
+    if (!table->released && !table->stale) return CREDO_OK;
+    if (!can_reopen(table))
         return cr_fail(err, CREDO_EARG, "the stream has been read, and cannot be read again");
     close_stream(table);
     ArrowArrayStream *stream;
     ArrowSchema schema = {0};
-    CR_TRY(table->opts.reopen(table->opts.context, &stream, err));
+    place_columns(table);
+    CR_TRY(opts->select
+               ? opts->select(opts->context, table->fetched, table->n_fetched, &stream, err)
+               : opts->reopen(opts->context, &stream, err));
     credo_status status = take_over(table, stream, &schema, err);
-    if (status == CREDO_OK && !cr_arrow_same_types(&schema, &table->schema))
+    if (status == CREDO_OK &&
+        !cr_arrow_same_types(&schema, &table->schema, table->fetched, table->n_fetched))
         status = cr_fail(err, CREDO_EDATA, "the table's columns changed as it was read");
     if (schema.release) schema.release(&schema);
     CR_TRY(status);
     table->released = table->pulled = 0;
-    table->ended = false;
+    table->ended = table->stale = false;
     return CREDO_OK;
 }
 
@@ -137,12 +161,11 @@ static credo_status next_piece(void *context, const cr_array **array, size_t *ro
     arrow_table *table = walk->table;
     uint64_t start = walk->next ? table->held[walk->next - 1].end : 0;
     *rows = 0;
-    if (!table->opts.rows && start > ROUND_CELLS_PER_WORKER / table->base.columns.count)
-        return CREDO_OK;
+    if (!table->opts.rows && start > ROUND_CELLS_PER_WORKER / table->n_fetched) return CREDO_OK;
     CR_TRY(pull_to(table, start + 1, NULL, err));
     if (walk->next == table->n_held) return CREDO_OK;
     const ArrowArray *batch = &table->held[walk->next++].batch;
-    if (!cr_arrow_bind(&walk->column, batch, walk->index)) return malformed(err);
+    if (!cr_arrow_bind(&walk->column, batch, table->places[walk->index])) return malformed(err);
     *array = &walk->column.cells;
     *rows = (size_t)batch->length;
     return CREDO_OK;
@@ -154,6 +177,7 @@ static credo_status profile(credo_table *base, size_t index, cr_column_profile *
     CR_TRY(cr_arrow_describe(walk.table->schema.children[index], &walk.column, err));
     *out = (cr_column_profile){.type = walk.column.cells.type};
     if (out->type != CR_TEXT) return CREDO_OK;
+    expect(base, index);
     CR_TRY(rewind_stream(walk.table, err));
     return cr_profile_text((cr_array_pieces){next_piece, &walk}, base->columns.items[index], out,
                            err);
@@ -199,8 +223,8 @@ static credo_status read_chunk(void *context, int index, uint64_t chunk, credo_e
     cr_batcher_begin(worker->batcher, row, end - row);
     for (const held_batch *held = holder_of(job->table, row); row < end; row = held++->end) {
         for (size_t i = 0; i < scan->n_requests; i++) {
-            if (!cr_arrow_bind(&worker->columns[i], &held->batch, scan->requests[i].column))
-                return malformed(err);
+            size_t place = job->table->places[scan->requests[i].column];
+            if (!cr_arrow_bind(&worker->columns[i], &held->batch, place)) return malformed(err);
             arrays[i] = worker->columns[i].cells;
         }
         uint64_t start = held->end - (uint64_t)held->batch.length;
@@ -219,8 +243,8 @@ static credo_status commit_chunk(void *context, int worker, uint64_t chunk, cred
 /* Whole batches are held, with the columns that no one wants, so wide tables get short rounds. */
 static uint64_t round_rows(const arrow_scan *job) {
     size_t workers = (size_t)job->scan->workers, most = workers * ROUND_CHUNKS_PER_WORKER;
-    size_t chunks = workers * ROUND_CELLS_PER_WORKER / (job->table->base.columns.count + 1) /
-                    job->slicing.chunk_rows;
+    size_t chunks =
+        workers * ROUND_CELLS_PER_WORKER / (job->table->n_fetched + 1) / job->slicing.chunk_rows;
     if (chunks > workers) chunks -= chunks % workers;
     return job->slicing.chunk_rows * (chunks < 1 ? 1 : chunks > most ? most : chunks);
 }
@@ -228,6 +252,9 @@ static uint64_t round_rows(const arrow_scan *job) {
 static credo_status run_rounds(arrow_scan *job, credo_error *err) {
     arrow_table *table = job->table;
     const cr_scan *scan = job->scan;
+    for (size_t i = 0; i < scan->n_requests; i++) expect(&table->base, scan->requests[i].column);
+    /* Without a column, a query may not know how many rows it has. */
+    if (!scan->n_requests && table->base.columns.count) expect(&table->base, 0);
     CR_TRY(rewind_stream(table, err));
     for (uint64_t step = round_rows(job);; job->first = job->end) {
         CR_TRY(pull_to(table, job->first + step, scan->run, err));
@@ -240,7 +267,7 @@ static credo_status run_rounds(arrow_scan *job, credo_error *err) {
         CR_TRY(cr_pipeline_run(&pipeline, scan->workers, err));
         /* The last round stays, so a short stream is never opened twice. */
         if (table->ended && job->end == table->pulled) return CREDO_OK;
-        if (!scan->again || table->opts.reopen) release_to(table, job->end);
+        if (!scan->again || can_reopen(table)) release_to(table, job->end);
     }
 }
 
@@ -280,15 +307,21 @@ static void free_stream(credo_table *base) {
     cr_arena_free(&table->arena);
 }
 
-static const cr_source arrow_source = {profile, scan_stream, free_stream};
+static const cr_source arrow_source = {profile, scan_stream, free_stream, expect};
 
 static credo_status name_columns(arrow_table *table, credo_error *err) {
     size_t count = (size_t)table->schema.n_children;
     const char **names = CR_NEW(&table->arena, const char *, count);
-    if (!names) return cr_no_memory(err);
-    for (size_t i = 0; i < count; i++)
+    table->wanted = CR_NEW(&table->arena, bool, count);
+    table->places = CR_NEW(&table->arena, size_t, count);
+    table->fetched = CR_NEW(&table->arena, size_t, count);
+    if (table->arena.failed) return cr_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
         names[i] = table->schema.children[i]->name ? table->schema.children[i]->name : "";
+        table->wanted[i] = !table->opts.select;
+    }
     table->base.columns = (credo_strings){names, count};
+    place_columns(table);
     return CREDO_OK;
 }
 

@@ -114,10 +114,12 @@ static bool same_format(const ArrowSchema *a, const ArrowSchema *b) {
     return a && b ? !strcmp(a->format, b->format) : a == b;
 }
 
-bool cr_arrow_same_types(const ArrowSchema *a, const ArrowSchema *b) {
-    bool same = a->n_children == b->n_children;
-    for (int64_t i = 0; same && i < a->n_children; i++)
-        same = same_format(a->children[i], b->children[i]) &&
-               same_format(a->children[i]->dictionary, b->children[i]->dictionary);
+bool cr_arrow_same_types(const ArrowSchema *part, const ArrowSchema *whole, const size_t *columns,
+                         size_t count) {
+    bool same = (size_t)part->n_children == count;
+    for (size_t i = 0; same && i < count; i++) {
+        const ArrowSchema *a = part->children[i], *b = whole->children[columns[i]];
+        same = same_format(a, b) && same_format(a->dictionary, b->dictionary);
+    }
     return same;
 }

@@ -40,6 +40,8 @@ credo_status cr_arrow_describe(const ArrowSchema *field, cr_arrow_column *out, c
 /* Points a described column at its data in a record batch. False if that is malformed. */
 bool cr_arrow_bind(cr_arrow_column *column, const ArrowArray *batch, size_t index);
 
-bool cr_arrow_same_types(const ArrowSchema *a, const ArrowSchema *b);
+/* Whether `part` has just those columns of `whole`, as far as their types show. */
+bool cr_arrow_same_types(const ArrowSchema *part, const ArrowSchema *whole, const size_t *columns,
+                         size_t count);
 
 #endif

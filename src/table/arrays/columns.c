@@ -246,7 +246,7 @@ static credo_status scan_arrays(credo_table *base, const cr_scan *scan, credo_er
 
 static void free_arrays(credo_table *base) { cr_arena_free(&((array_table *)base)->arena); }
 
-static const cr_source array_source = {profile, scan_arrays, free_arrays};
+static const cr_source array_source = {profile, scan_arrays, free_arrays, NULL};
 
 static credo_status check_matrix(const credo_matrix *matrix, credo_error *err) {
     bool sparse = matrix->row_starts != NULL;
