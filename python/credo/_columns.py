@@ -97,10 +97,10 @@ class Draws(Columns):
         arrays, coords, dims = dict(self), {}, []
         if self._of_curve:
             arrays, dims = {"curve": self.to_numpy().T}, ["row"]
-        elif "group" in arrays and arrays["group"].dtype == object:
-            groups = list(dict.fromkeys(arrays.pop("group")))
+        elif arrays[first := next(iter(arrays))].dtype == object:
+            groups = list(dict.fromkeys(arrays.pop(first)))
             arrays = {name: array.reshape(len(groups), -1).T for name, array in arrays.items()}
-            coords, dims = {"group": groups}, ["group"]
+            coords, dims = {first: groups}, [first]
         posterior = arviz.dict_to_dataset(
             {name: array[np.newaxis] for name, array in arrays.items()},
             coords=coords,

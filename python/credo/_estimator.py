@@ -50,9 +50,13 @@ def is_ready(array: Any, dimensions: int) -> bool:
         type(array) is np.ndarray
         and array.ndim == dimensions
         and array.size > 0
-        and array.dtype.kind != "b"
         and is_plain(array)
     )
+
+
+def as_numbers(array: Any) -> Any:
+    """The library would take truth values for a factor."""
+    return array.view(np.uint8) if type(array) is np.ndarray and array.dtype == bool else array
 
 
 class Estimator(BaseEstimator):
@@ -173,7 +177,7 @@ class Estimator(BaseEstimator):
         if weights:
             options[weights.role] = name = _unused("sample_weight", names)
             columns += ((name, weights.values),)
-        table = matrix_table(X, names, columns)
+        table = matrix_table(as_numbers(X), names, columns)
         if before and before.role == role:
             handle = _core.update(
                 before.model._handle, table, summary_only=later, threads=self.threads
@@ -210,12 +214,12 @@ class Estimator(BaseEstimator):
         for posterior in posteriors:
             cells = _core.predict(
                 posterior.solved()._handle,
-                matrix_table(X, self._names()),
+                matrix_table(as_numbers(X), self._names()),
                 threads=self.threads,
                 **options,
             )
             outputs.append(as_arrays(cells))
-            if np.isnan(next(iter(outputs[-1].values()))).any() or self._takes_gaps():
+            if np.isnan(next(iter(outputs[-1].values())).min()) or self._takes_gaps():
                 self._refuse_gaps(X)
         return outputs
 

@@ -11,7 +11,7 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._arrays import Array, is_plain
-from ._estimator import Estimator, WeightKind
+from ._estimator import Estimator, WeightKind, as_numbers
 from ._model import Known, Model
 
 __all__ = ["BayesianClassifier", "BayesianRegressor"]
@@ -119,7 +119,7 @@ class BayesianRegressor(RegressorMixin, Estimator):
     def _stack(self, outputs: list[dict[str, Array]]) -> list[Array]:
         if self._one_target:
             return list(outputs[0].values())
-        return [np.column_stack([target[name] for target in outputs]) for name in outputs[0]]
+        return [np.array([target[name] for target in outputs]).T for name in outputs[0]]
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The predictive mean; with `return_std`, also the deviation of a new observation."""
@@ -252,8 +252,8 @@ class BayesianClassifier(ClassifierMixin, Estimator):
             raise ValueError(
                 "Only binary classification is supported. For more classes, use family='lda'."
             )
-        in_place = y.dtype.kind in "iu" and np.array_equal(classes, np.arange(len(classes)))
-        places = y if in_place and is_plain(y) else np.searchsorted(classes, y)
+        in_place = y.dtype.kind in "iub" and np.array_equal(classes, np.arange(len(classes)))
+        places = as_numbers(y) if in_place and is_plain(y) else np.searchsorted(classes, y)
         self._learn(X, [places], sample_weight, solve, self.family)
         self.classes_: Array = classes
         return self
@@ -279,8 +279,10 @@ class BayesianClassifier(ClassifierMixin, Estimator):
 
     def predict(self, X: Any) -> Array:
         """The most probable class."""
-        places: Array = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[places]
+        (columns,) = self._predict(X, only="class_index")
+        places = [int(name.removeprefix("p_")) for name in self._probability_columns()]
+        labels: Array = self.classes_[places].take(columns["class_index"].astype(np.intp))
+        return labels
 
     def _logistic(self, *columns: str) -> Array:
         if self.family != "logistic":

@@ -1,6 +1,6 @@
 /* The kernel takes the dense columns. A factor's columns are never expanded: their part of the
  * squared scale is looked up in the covariance, so a row costs the same for any number of levels.
- * That covers the root's dense part; what its bands add is summed apart. */
+ */
 #include "infer/curve.h"
 
 #include "base/error.h"
@@ -102,6 +102,17 @@ static void multiply_runs(cr_predictor *self, cr_arena *arena) {
     }
 }
 
+/* The centre is the kernel's last column. */
+static void add_bands(cr_predictor *self) {
+    const cr_curve *curve = self->curve;
+    for (size_t j = 0, d = self->form.p; j < curve->p; j++) {
+        cr_band band = cr_curve_band(curve, j);
+        self->sparse.own[j] += cr_curve_band_product(curve, j, j);
+        self->sparse.with_kernel[j * d + d - 1] -=
+            cr_dot(band.count, curve->root + band.at, self->band_centre + band.first);
+    }
+}
+
 static void prepare_covariances(cr_predictor *self, cr_arena *arena) {
     const cr_curve *curve = self->curve;
     size_t p = curve->p, d = self->form.p, width = self->width;
@@ -126,6 +137,7 @@ static void prepare_covariances(cr_predictor *self, cr_arena *arena) {
     cr_multiply(p, d, width, curve->root, false, rows, true, self->sparse.with_kernel);
     factor_kernel_part(self, arena);
     multiply_runs(self, arena);
+    if (curve->bands) add_bands(self);
 }
 
 static void gather_dense(cr_predictor *self, cr_arena *arena) {
@@ -190,8 +202,9 @@ static double direct_scale2(const cr_predictor *self, const cr_rows *rows, size_
 static double covariance(const cr_predictor *self, size_t a, size_t b) {
     const covariances *sparse = &self->sparse;
     size_t low = cr_smaller(a, b), high = cr_larger(a, b), width = self->width;
-    if (sparse->across[low]) return sparse->across[low][high - sparse->run_end[low]];
-    return cr_dot(width, self->curve->root + a * width, self->curve->root + b * width);
+    double bands = self->curve->bands ? cr_curve_band_product(self->curve, a, b) : 0;
+    if (sparse->across[low]) return bands + sparse->across[low][high - sparse->run_end[low]];
+    return bands + cr_dot(width, self->curve->root + a * width, self->curve->root + b * width);
 }
 
 /* What the bands add to the square at a row, beyond that of the centre. A row is in one block, and
@@ -237,9 +250,10 @@ static double with_factors(const cr_predictor *self, const cr_rows *rows, size_t
         total += own + 2 * value * shared;
         size += own;
     }
-    double rest = self->centre_scale2 + (self->curve->bands ? with_bands(self, rows, row) : 0);
-    if (sparse->trusted && total + rest >= CANCELLED * size) return rest + total;
-    return rest + direct_scale2(self, rows, row, scratch, scratch + d);
+    total += self->centre_scale2;
+    if (sparse->trusted && total >= CANCELLED * size) return total;
+    return self->centre_scale2 + (self->curve->bands ? with_bands(self, rows, row) : 0) +
+           direct_scale2(self, rows, row, scratch, scratch + d);
 }
 
 void cr_predictor_run(const cr_predictor *predictor, const cr_rows *rows, double *scratch,

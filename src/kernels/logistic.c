@@ -169,5 +169,17 @@ static void normalise(size_t n, size_t classes, size_t stride, double *scores) {
     }
 }
 
-const cr_logistic_kernels CR_KERNELS(cr_logistic) = {linearise, sketch,    squash,
-                                                     average,   add_log_t, normalise};
+static void likeliest(size_t n, size_t classes, size_t stride, const double *scores, double *out) {
+    for (size_t i = 0; i < n; i += CR_LANES) {
+        cr_vec best = {0}, most = cr_load_up_to(scores + i, n - i);
+        for (size_t k = 1; k < classes; k++) {
+            cr_vec score = cr_load_up_to(scores + k * stride + i, n - i);
+            best = cr_blend(score > most, cr_splat((double)k), best);
+            most = cr_at_least(most, score);
+        }
+        cr_store_up_to(out + i, n - i, best);
+    }
+}
+
+const cr_logistic_kernels CR_KERNELS(cr_logistic) = {linearise, sketch,    squash,   average,
+                                                     add_log_t, normalise, likeliest};

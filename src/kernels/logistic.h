@@ -56,6 +56,8 @@ typedef struct {
                       double *scores);
     /* Turns log scores, `stride` apart from class to class, into probabilities. */
     void (*normalise)(size_t n, size_t classes, size_t stride, double *scores);
+    /* The class of each row with the greatest score: the first, if they tie. */
+    void (*likeliest)(size_t n, size_t classes, size_t stride, const double *scores, double *out);
 } cr_logistic_kernels;
 
 CR_DECLARE_KERNELS(cr_logistic_kernels, cr_logistic);

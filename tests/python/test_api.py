@@ -230,6 +230,9 @@ def test_draws_convert_to_arviz():
     assert dict(slopes.sizes) == {"chain": 1, "draw": 400, "group": 3}
     expected = model.coefficients()
     assert float(slopes.sel(group="Gentoo").mean()) == pytest.approx(expected["mean"][-1], abs=1)
+    data = {"y": np.sin(range(20)), "group": np.arange(20), "by": ["a", "b"] * 10}
+    slopes = credo.fit("y ~ group", data, by="by").sample(5).to_arviz().posterior["group"]
+    assert dict(slopes.sizes) == {"chain": 1, "draw": 5, "(group)": 2}
     curve = credo.fit("y ~ x", D6).sample(10, D6).to_arviz().posterior["curve"]
     assert dict(curve.sizes) == {"chain": 1, "draw": 10, "row": 6}
 

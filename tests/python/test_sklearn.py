@@ -102,6 +102,26 @@ def test_one_hot_columns_give_the_means_of_their_levels(hold):
             model.fit(hold(one_hot), y)
 
 
+@pytest.mark.parametrize("family", ["lda", "qda", "naive", "logistic"])
+def test_the_class_is_the_most_probable_even_if_some_had_no_rows(family):
+    rng, classes = np.random.default_rng(6), np.arange(2 if family == "logistic" else 13) * 3
+    y = rng.choice(classes if family == "logistic" else np.delete(classes, [0, 4]), 3000)
+    x = rng.normal(size=(3000, 5)) + np.sin(y[:, None] * np.arange(5))
+    model = BayesianClassifier(family).partial_fit(x, y, classes)
+    np.testing.assert_array_equal(model.predict(x), classes[model.predict_proba(x).argmax(axis=1)])
+    x[2000, 1] = np.inf
+    with pytest.raises(ValueError, match="infinity"):
+        model.predict(x)
+
+
+def test_truth_values_are_ones_and_zeros():
+    flags, truth = X > 0, Y.mean() < Y
+    for model, y in ((BayesianRegressor(), Y), (BayesianClassifier("logistic"), truth)):
+        expected = model.fit(1.0 * flags, y if y is Y else 1.0 * y).predict(1.0 * flags)
+        np.testing.assert_array_equal(model.fit(flags, y).predict(flags), expected)
+        assert model.predict(flags).dtype == y.dtype
+
+
 def test_several_targets_are_fitted_apart():
     both = BayesianRegressor().fit(X, np.column_stack([Y, Y**2]))
     second = BayesianRegressor().fit(X, Y**2)

@@ -102,7 +102,8 @@ static void apply_bayes_rule(const cr_classes *classes, const cr_slice *slice, d
         loss[row] =
             *score_of(slice, cr_likeliest(slice, classes->count, row), row) -
             (slice->own[row] < 0 ? -INFINITY : *score_of(slice, (size_t)slice->own[row], row));
-    slice->kernels->normalise(rows, classes->count, CR_SLICE_ROWS, slice->scores);
+    if (!slice->order_only)
+        slice->kernels->normalise(rows, classes->count, CR_SLICE_ROWS, slice->scores);
     for (size_t row = 0; loss && row < rows; row++)
         loss[row] -= log(*score_of(slice, cr_likeliest(slice, classes->count, row), row));
 }

@@ -25,6 +25,7 @@ typedef struct {
     const double *left_out;
     double
         quantile; /* If not 0, a discriminative scorer adds `lower` and `upper` as two classes. */
+    bool order_only; /* Any scores will do that put the classes in the same order. */
 } cr_slice;
 
 typedef struct {

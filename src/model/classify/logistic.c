@@ -140,7 +140,12 @@ static void score(const void *prepared, const cr_slice *slice) {
     size_t rows = slice->rows->rows;
     double *mean = slice->scratch, *variance = mean + CR_SLICE_ROWS;
     double *failure = slice->scores, *success = failure + CR_SLICE_ROWS;
-    cr_forecast(prepared, slice->rows, variance + CR_SLICE_ROWS, mean, variance);
+    cr_forecast(prepared, slice->rows, variance + CR_SLICE_ROWS, mean,
+                slice->order_only ? NULL : variance);
+    if (slice->order_only) {
+        for (size_t i = 0; i < rows; i++) failure[i] = 0 * mean[i], success[i] = mean[i];
+        return;
+    }
     for (size_t i = 0; slice->left_out && i < rows; i++)
         leave_out(slice->own[i], slice->left_out[i], &mean[i], &variance[i]);
     for (size_t i = 0; i < rows; i++) mean[i] += 0 * mean[i]; /* Infinity becomes NaN. */

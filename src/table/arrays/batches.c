@@ -52,7 +52,8 @@ cr_slicing cr_choose_slicing(const credo_table *table, const cr_scan *scan, size
     if (table->rows > 0) {
         /* A few chunks share out evenly only if they are alike and their number is round. */
         size_t chunks = cr_divide_up(rows, chunk);
-        if (chunks == 1 && rows >= 2 * batch && rows * width >= WORTH_SHARING) chunks = 2;
+        size_t worth = scan->row_by_row ? WORTH_SHARING / 4 : WORTH_SHARING; /* Nothing to merge. */
+        if (chunks == 1 && rows >= 2 * batch && rows * width >= worth) chunks = 2;
         while (chunks < FEW_CHUNKS && chunks & (chunks - 1)) chunks++;
         chunk = cr_round_up(cr_divide_up(rows, chunks), ROW_MULTIPLE);
     }
