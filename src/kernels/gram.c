@@ -1,4 +1,5 @@
-/* The Gram matrix in plain doubles. */
+/* The Gram matrix in plain doubles. While it is made, each band of SIDE rows of the triangle holds
+ * its entries a tile at a time, so that a tile's totals are added as whole vectors. */
 #include "kernels/gram_panel.h"
 
 enum {
@@ -6,27 +7,21 @@ enum {
     LEAST_LEAD = 2048 /* Values between those being fetched and those being copied. */
 };
 
-/* The lanes of dots[i * SIDE + j] add up to a[i] . b[j], for i < height, and for j <= i alone on
- * the diagonal. */
-CR_INLINE void dot_tile(int height, bool diagonal, const double *a, const double *b, size_t length,
-                        cr_vec *dots) {
+/* The lanes of dots[k] add up to the tile's entry k, a[i] . b[j]. A diagonal tile has j <= i alone,
+ * and `mirrored` says that its a is its b. */
+CR_INLINE void dot_tile(int height, bool diagonal, bool mirrored, const double *a, const double *b,
+                        size_t length, cr_vec *dots) {
     UNROLLED for (int k = 0; k < SIDE * SIDE; k++) dots[k] = (cr_vec){0};
     for (size_t r = 0; r < length; r += CR_LANES) {
         cr_vec left[SIDE];
         UNROLLED for (int i = 0; i < height; i++) left[i] = cr_load(a + i * STRIDE + r);
         UNROLLED for (int j = 0; j < row_length(diagonal, height - 1, SIDE); j++) {
-            cr_vec right = cr_load(b + j * STRIDE + r);
+            cr_vec right = mirrored ? left[j] : cr_load(b + j * STRIDE + r);
             UNROLLED for (int i = diagonal ? j : 0; i < height; i++) {
-                dots[i * SIDE + j] = cr_madd(left[i], right, dots[i * SIDE + j]);
+                int k = tile_entries(diagonal, i, SIDE) + j;
+                dots[k] = cr_madd(left[i], right, dots[k]);
             }
         }
-    }
-}
-
-/* Makes a[i] . b[j] lane j of the vectors from dots[i * SIDE]. */
-CR_INLINE void total_rows(int height, bool diagonal, cr_vec *dots) {
-    UNROLLED for (int i = 0; i < height; i++) {
-        total_each(dots + i * SIDE, row_length(diagonal, i, SIDE));
     }
 }
 
@@ -41,30 +36,26 @@ typedef struct {
     double *triangle;
 } product;
 
-CR_INLINE void add_to_triangle(int height, bool diagonal, cr_vec *dots, double *triangle, size_t i0,
-                               size_t j0) {
-#define EACH_VECTOR                                                                                \
-    UNROLLED for (int i = 0; i < height; i++)                                                      \
-        UNROLLED for (int j = 0, left = row_length(diagonal, i, SIDE); left > 0;                   \
-                      j++, left -= CR_LANES)
-#define PLACE (triangle + cr_triangle(i0 + i) + j0 + j * CR_LANES)
-    /* A partial load would wait for any store within its whole width, so the loads go first. */
-    EACH_VECTOR dots[i * SIDE + j] += cr_load_up_to(PLACE, left);
-    EACH_VECTOR cr_store_up_to(PLACE, left, dots[i * SIDE + j]);
-}
-
-CR_INLINE void add_tile(int height, bool diagonal, product *job, const double *a, size_t i0,
-                        size_t j0) {
+CR_INLINE void add_tile(int height, bool diagonal, bool mirrored, product *job, const double *a,
+                        size_t i0, size_t j0) {
     cr_vec dots[SIDE * SIDE];
+    int entries = tile_entries(diagonal, height, SIDE);
     /* The copying overlaps the products only if it comes before their totals. If the loop might not
      * run, GCC moves the totals up to it. */
     if (!job->length) __builtin_unreachable();
-    dot_tile(height, diagonal, a, job->columns + j0 * STRIDE, job->length, dots);
-    job->products += tile_entries(diagonal, height, SIDE);
+    dot_tile(height, diagonal, mirrored, a, job->columns + j0 * STRIDE, job->length, dots);
+    job->products += entries;
     fetch_up_to(&job->fetch, due(&job->fetch, job->products));
     copy_up_to(&job->copy, due(&job->copy, job->products), job->next_columns);
-    total_rows(height, diagonal, dots);
-    add_to_triangle(height, diagonal, dots, job->triangle, i0, j0);
+    total_each(dots, entries);
+    double *tile = job->triangle + cr_triangle(i0) + j0 * height;
+    UNROLLED for (int k = 0; k < entries; k += CR_LANES) {
+        if (entries - k == 1)
+            tile[k] += dots[k / CR_LANES][0];
+        else
+            cr_store_up_to(tile + k, entries - k,
+                           cr_load_up_to(tile + k, entries - k) + dots[k / CR_LANES]);
+    }
 }
 
 /* The triangle's rows from i0, in the cached columns from j0. */
@@ -81,8 +72,13 @@ CR_INLINE void add_strip(int height, product *job, size_t i0, size_t j0) {
         a = panel->strip;
     }
     size_t end = j0 + CACHED_COLUMNS;
-    for (size_t j = j0; j < cr_smaller(i0, end); j += SIDE) add_tile(height, false, job, a, i0, j);
-    if (i0 < end) add_tile(height, true, job, a, i0, i0);
+    for (size_t j = j0; j < cr_smaller(i0, end); j += SIDE)
+        add_tile(height, false, false, job, a, i0, j);
+    if (i0 >= end) return;
+    if (job->weighted)
+        add_tile(height, true, false, job, a, i0, i0);
+    else
+        add_tile(height, true, true, job, a, i0, i0);
 }
 
 static void add_panel(product *job, size_t n) {
@@ -95,6 +91,22 @@ static void add_panel(product *job, size_t n) {
         if (n - i0 == 3) add_strip(3, job, i0, j0);
         if (n - i0 == 4) add_strip(4, job, i0, j0);
 #endif
+    }
+}
+
+/* Puts the triangle in the order of tiles, or back in that of rows. `spare` has room for a band. */
+static void reorder(bool to_tiles, size_t n, double *triangle, double *spare) {
+    for (size_t i0 = SIDE; i0 < n; i0 += SIDE) {
+        size_t height = cr_smaller(SIDE, n - i0);
+        double *band = triangle + cr_triangle(i0);
+        memcpy(spare, band, (cr_triangle(i0 + height) - cr_triangle(i0)) * sizeof *band);
+        for (size_t i = 0, by_rows = 0; i < height; i++) {
+            for (size_t j0 = 0; j0 <= i0; j0 += SIDE) {
+                size_t by_tiles = j0 * height + tile_entries(j0 == i0, i, SIDE);
+                for (int j = 0; j < row_length(j0 == i0, i, SIDE); j++, by_rows++, by_tiles++)
+                    band[to_tiles ? by_tiles : by_rows] = spare[to_tiles ? by_rows : by_tiles];
+            }
+        }
     }
 }
 
@@ -116,6 +128,7 @@ static void plain(const cr_gram_rows *rows, const double *shift, double *scratch
                    .copy = cr_plan_copy(rows, height, shift, room_for_steps(panel, rows))};
     job.triangle = triangle;
     job.fetch = cr_plan_fetch(rows, height, (cr_step *)job.copy.end);
+    reorder(true, n, triangle, panel->columns);
     set_constant(job.columns, height);
     set_constant(job.next_columns, height);
     cr_enter_slab(&job.copy, 0, products);
@@ -132,8 +145,9 @@ static void plain(const cr_gram_rows *rows, const double *shift, double *scratch
         job.products = 0;
         if (job.weighted) cr_pack_weights(rows, top, count, columns, panel, tally);
         add_panel(&job, n);
-        zeros = zeros && cr_trace_underflow(columns, n, job.length, triangle);
+        zeros = zeros && cr_trace_underflow(columns, n, job.length, SIDE, triangle);
     }
+    reorder(false, n, triangle, panel->columns);
 }
 
 static size_t scratch_size(size_t n_views) {

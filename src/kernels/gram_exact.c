@@ -163,6 +163,6 @@ bool cr_gram_exact(const cr_gram_rows *rows, size_t width, double *scratch, doub
         set_panel(true, &job, width + 1);
     else
         set_panel(false, &job, width + 1);
-    cr_trace_underflow(panel->columns, width + 1, length, triangle.hi);
+    cr_trace_underflow(panel->columns, width + 1, length, 1, triangle.hi);
     return true;
 }

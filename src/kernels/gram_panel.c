@@ -48,17 +48,23 @@ void cr_pack_weights(const cr_gram_rows *rows, size_t top, size_t count, const d
         cr_store(panel->weights + r, cr_load(panel->weights + r) * cr_load(counts + r));
 }
 
-bool cr_trace_underflow(const double *columns, size_t n, size_t length, double *triangle) {
+static bool is_zero(const double *column, size_t length) {
+    cr_ivec nonzero = {0};
+    for (size_t r = 0; r < length; r += CR_LANES) nonzero |= cr_load(column + r) != 0;
+    return !cr_any_lane(nonzero);
+}
+
+bool cr_trace_underflow(const double *columns, size_t n, size_t length, size_t side,
+                        double *triangle) {
     bool zeros = false;
-    for (size_t i = 0; i < n; i++) {
-        if (triangle[cr_triangle(i) + i] != 0) continue;
-        cr_ivec nonzero = {0};
-        for (size_t r = 0; r < length; r += CR_LANES)
-            nonzero |= cr_load(columns + i * STRIDE + r) != 0;
-        if (cr_any_lane(nonzero))
-            triangle[cr_triangle(i) + i] = DBL_MIN;
-        else
-            zeros = true;
+    for (size_t i0 = 0; i0 < n; i0 += side) {
+        size_t height = cr_smaller(side, n - i0);
+        double *tile = triangle + cr_triangle(i0) + i0 * height;
+        for (size_t i = 0; i < height; i++) {
+            double *square = tile + cr_triangle(i) + i;
+            if (*square == 0 && !is_zero(columns + (i0 + i) * STRIDE, length)) *square = DBL_MIN;
+            zeros |= *square == 0;
+        }
     }
     return zeros;
 }

@@ -103,8 +103,10 @@ CR_INLINE void set_constant(double *columns, size_t count) {
 void cr_pack_weights(const cr_gram_rows *rows, size_t top, size_t count, const double *ones,
                      cr_panel *panel, cr_weight_tally *tally);
 
-/* Makes a zero on the diagonal positive, unless its column is zero too. True if any is. */
-bool cr_trace_underflow(const double *columns, size_t n, size_t length, double *triangle);
+/* Makes a zero on the diagonal positive, unless its column is zero too. True if any is. The
+ * triangle is in the order of tiles of that `side`; 1 gives rows. */
+bool cr_trace_underflow(const double *columns, size_t n, size_t length, size_t side,
+                        double *triangle);
 
 __typeof__(*(cr_gram_kernels){0}.exact) cr_gram_exact;
 __typeof__(*(cr_gram_kernels){0}.sparse) cr_gram_sparse;

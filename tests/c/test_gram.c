@@ -71,10 +71,14 @@ static void check_triangle(const cr_gram_rows *rows, size_t count, const double 
     free(expected);
 }
 
+static double *make_scratch(const cr_gram_kernels *kernels, size_t n_views) {
+    return aligned_alloc(64, (kernels->scratch_size(n_views) / 8 + 1) * 64);
+}
+
 static void check_kernels(const cr_gram_kernels *kernels, const table *t) {
     const cr_gram_rows *rows = &t->rows;
     size_t size = cr_triangle(rows->n_views + 1);
-    double *scratch = aligned_alloc(64, (kernels->scratch_size(rows->n_views) / 8 + 1) * 64);
+    double *scratch = make_scratch(kernels, rows->n_views);
     double *sums = calloc(2 * size, sizeof *sums), chosen[MOST_VIEWS];
     kernels->plain(rows, t->shift, scratch, sums, NULL);
     check_triangle(rows, rows->count, t->shift, sums);
@@ -95,7 +99,26 @@ TEST(every_row_is_summed_once_in_any_layout) {
     }
 }
 
+/* 1e-200 squares to zero. It comes late, and beside a column that is really zero. */
+TEST(a_square_that_underflows_leaves_a_trace) {
+    enum { ROWS = 500, VIEWS = 12, SIZE = (VIEWS + 1) * (VIEWS + 2) / 2 };
+    static double zeros[ROWS], tiny[ROWS] = {[400] = 1e-200};
+    FOR_EACH_ISA
+        for (size_t place = 0; place < VIEWS; place++) {
+            const cr_gram_kernels *kernels = CR_PICK(cr_gram, cr_isa_in_use());
+            cr_view views[VIEWS];
+            for (size_t j = 0; j < VIEWS; j++) views[j] = (cr_view){j == place ? tiny : zeros, 1};
+            double *scratch = make_scratch(kernels, VIEWS), triangle[SIZE] = {0};
+            kernels->plain(&(cr_gram_rows){VIEWS, views, .count = ROWS}, NULL, scratch, triangle,
+                           NULL);
+            for (size_t j = 0; j < VIEWS; j++)
+                assert_int_equal(triangle[cr_triangle(j + 1) + j + 1] > 0, j == place);
+            free(scratch);
+        }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_row_is_summed_once_in_any_layout)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_row_is_summed_once_in_any_layout),
+                                       cmocka_unit_test(a_square_that_underflows_leaves_a_trace)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
