@@ -47,12 +47,20 @@ def short_and_wide() -> Race:
     return lambda: ours.fit(x, y), "BayesianRidge", lambda: peer.fit(x, y)
 
 
-def logistic(rows: int, columns: int) -> Race:
+def logistic(rows: int, columns: int, covariance: bool = False) -> Race:
     x, score = problem(rows, columns)
     y = np.random.default_rng(1).random(rows) < expit(score / score.std())
     ours, peer = BayesianClassifier("logistic"), LogisticRegression()
     agree(ours.fit(x, y).predict_proba(x[:99]), peer.fit(x, y).predict_proba(x[:99]), atol=0.02)
-    return lambda: ours.fit(x, y), "L-BFGS, no covariance", lambda: peer.fit(x, y)
+    if not covariance:
+        return lambda: ours.fit(x, y), "L-BFGS, no covariance", lambda: peer.fit(x, y)
+
+    def with_covariance() -> object:
+        chances = expit(peer.fit(x, y).decision_function(x))
+        scaled = x * np.sqrt(chances * (1 - chances))[:, None]
+        return np.linalg.inv(scaled.T @ scaled)
+
+    return lambda: ours.fit(x, y), "L-BFGS, then NumPy for the covariance", with_covariance
 
 
 SHAPES: dict[str, Callable[[], Race]] = {
@@ -68,6 +76,7 @@ SHAPES: dict[str, Callable[[], Race]] = {
     "100 × 5,000, ridge": short_and_wide,
     "logistic, 1M × 3": partial(logistic, ROWS, 3),
     "logistic, 50,000 × 250": partial(logistic, 50_000, 250),
+    "logistic, 50,000 × 250 again": partial(logistic, 50_000, 250, covariance=True),
 }
 
 
