@@ -89,12 +89,9 @@ static void add_squares(const cr_quadratic_form *form, const double *panel, cr_v
 }
 
 CR_INLINE void put(const cr_vec values[STRIPS], double plus, size_t count, double *to) {
-    cr_vec sums[STRIPS];
-    UNROLLED for (int s = 0; s < STRIPS; s++) sums[s] = values[s] + plus;
-    if (count == ROWS)
-        memcpy(to, sums, sizeof sums);
-    else
-        memcpy(to, sums, count * sizeof *to);
+    UNROLLED for (size_t s = 0, at = 0; s < STRIPS; s++, at += CR_LANES) {
+        if (at < count) cr_store_up_to(to + at, count - at, values[s] + plus);
+    }
 }
 
 /* A mean is the total of CR_LANES sums, each of every CR_LANES-th column. */
@@ -108,33 +105,44 @@ CR_INLINE void add_means(const cr_quadratic_form *form, const double *panel, cr_
     }
 }
 
-/* Of CR_LANES rows. Later rows are fetched in the order in which they lie in a whole matrix. */
-CR_INLINE cr_vec means_in_place(const cr_quadratic_form *form, const double *rows,
-                                ptrdiff_t stride) {
-    const double *ahead = rows + CR_LANES * stride + FETCH_AHEAD;
-    cr_vec sums[CR_LANES] = {{0}}, means = {0};
-    for (size_t j = 0, p = form->p; j < p; j += CR_LANES) {
-        cr_vec centre = cr_load_up_to(form->centre + j, p - j);
-        cr_vec slopes = cr_load_up_to(form->slopes + j, p - j);
-        UNROLLED for (int i = 0; i < CR_LANES; i++, ahead += CR_LANES) {
-            __builtin_prefetch(ahead);
-            sums[i] =
-                cr_madd(slopes, cr_load_up_to(rows + i * stride + j, p - j) - centre, sums[i]);
-        }
+/* A vector's worth of columns from j, of which `left` remain, in CR_LANES rows. Later rows are
+ * fetched in the order in which they lie in a whole matrix. */
+CR_INLINE void add_square(const cr_quadratic_form *form, cr_view rows, size_t j, size_t left,
+                          cr_vec sums[CR_LANES]) {
+    const double *ahead = rows.data + CR_LANES * (rows.stride + (ptrdiff_t)j) + FETCH_AHEAD;
+    const double *row = rows.data + j;
+    cr_vec centre = cr_load_up_to(form->centre + j, left);
+    cr_vec slopes = cr_load_up_to(form->slopes + j, left);
+    UNROLLED for (int i = 0; i < CR_LANES; i++, row += rows.stride) {
+        __asm__(""
+                : "+r"(row), "+r"(ahead)); /* Or GCC keeps a pointer for each, and spills them. */
+        __builtin_prefetch(ahead + i * CR_LANES);
+        sums[i] = cr_madd(slopes, cr_load_up_to(row, left) - centre, sums[i]);
     }
-    cr_transpose(sums);
-    UNROLLED for (int lane = 0; lane < CR_LANES; lane++) means += sums[lane];
-    return means;
+}
+
+/* Returns how many of the rows make whole vectors. */
+static size_t means_in_place(cr_quadratic_form form, cr_view matrix, size_t rows, double level,
+                             double *means) {
+    size_t rest = form.p % CR_LANES, row = 0;
+    for (; row + CR_LANES <= rows; row += CR_LANES, matrix.data += CR_LANES * matrix.stride) {
+        cr_vec sums[CR_LANES], total = {0};
+        UNROLLED for (int i = 0; i < CR_LANES; i++) sums[i] = (cr_vec){0};
+        for (size_t j = 0; j < form.p - rest; j += CR_LANES)
+            add_square(&form, matrix, j, CR_LANES, sums);
+        if (rest) add_square(&form, matrix, form.p - rest, rest, sums);
+        cr_transpose(sums);
+        UNROLLED for (int lane = 0; lane < CR_LANES; lane++) total += sums[lane];
+        cr_store(means + row, level + total);
+    }
+    return row;
 }
 
 static void evaluate(const cr_quadratic_form *form, const cr_view *columns, size_t rows,
                      double level, double floor, double *panel, double *means, double *squares) {
     size_t row = 0;
     if (!squares && form->p >= CR_LANES / 2 && are_side_by_side(columns, form->p))
-        for (; row + CR_LANES <= rows; row += CR_LANES)
-            cr_store(means + row,
-                     level + means_in_place(form, columns->data + (ptrdiff_t)row * columns->stride,
-                                            columns->stride));
+        row = means_in_place(*form, *columns, rows, level, means);
     for (; row < rows; row += ROWS) {
         size_t count = cr_smaller(rows - row, ROWS);
         pack(form, columns, row, count, panel);
