@@ -95,6 +95,7 @@ typedef struct {
 typedef struct {
     uint64_t rows_read;
     uint64_t rows_dropped; /* For gaps. A weight or count of zero also removes a row, uncounted. */
+    uint64_t rows_skipped; /* In a model's scan: it has no fit for their group or level. */
     char culprits[256];    /* The columns with most gaps: "age (310), bmi (12)". */
 } cr_scan_totals;
 

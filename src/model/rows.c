@@ -1,6 +1,7 @@
 #include "model/rows.h"
 
 #include "base/error.h"
+#include "model/result.h"
 
 #include <stdlib.h>
 
@@ -9,6 +10,7 @@ typedef struct {
     uint32_t *next_row; /* For each group: 0 between blocks, and a place in `order` within one. */
     uint32_t *order;    /* The block's rows by group, then the groups that have any. */
     size_t capacity;
+    uint64_t visited, skipped; /* Of this block, and of all. */
 } router;
 
 typedef struct {
@@ -53,6 +55,7 @@ static credo_status visit_group(const routing *self, int worker, size_t group,
     cr_rows rows;
     CR_TRY(
         cr_place(self->routers[worker].placer, fitted->layout, block, subset, count, &rows, err));
+    self->routers[worker].visited += rows.rows;
     return rows.rows ? self->scan->visit(self->scan->blocks.context, worker, group, &rows, err)
                      : CREDO_OK;
 }
@@ -108,11 +111,13 @@ static credo_status visit(void *context, int worker, cr_block *block, credo_erro
     if (!own->placer) return cr_no_memory(err);
     if (block->classes) CR_TRY(refuse_new_classes(self, block, err));
     if (scan->begin) CR_TRY(scan->begin(scan->blocks.context, worker, block, err));
+    own->visited = 0;
     if (block->rows)
         CR_TRY(self->model->groups[0].name ? visit_groups(self, worker, block, err)
                                            : visit_group(self, worker, 0, block, NULL, 0, err));
-    return scan->blocks.visit ? scan->blocks.visit(scan->blocks.context, worker, block, err)
-                              : CREDO_OK;
+    if (scan->blocks.visit) CR_TRY(scan->blocks.visit(scan->blocks.context, worker, block, err));
+    if (!block->recheck) own->skipped += block->rows - own->visited;
+    return CREDO_OK;
 }
 
 static credo_status commit(void *context, int worker, credo_error *err) {
@@ -133,6 +138,7 @@ credo_status cr_model_scan(const credo_model *model, credo_table *table, const c
     credo_status status = cr_design_copy(model->design, &self.design, err);
     if (status == CREDO_OK) status = cr_design_scan(self.design, table, &blocks, totals, err);
     for (int i = 0; i < blocks.workers; i++) {
+        if (totals && status == CREDO_OK) totals->rows_skipped += self.routers[i].skipped;
         cr_placer_free(self.routers[i].placer);
         free(self.routers[i].next_row);
         free(self.routers[i].order);
@@ -140,4 +146,10 @@ credo_status cr_model_scan(const credo_model *model, credo_table *table, const c
     free(self.routers);
     cr_design_free(self.design);
     return status;
+}
+
+void cr_note_skipped(json_t **record, const cr_scan_totals *totals) {
+    if (totals->rows_skipped)
+        cr_add_note(record, "rows whose group or level has no fit are left out: %llu here",
+                    (unsigned long long)totals->rows_skipped);
 }

@@ -20,6 +20,9 @@ typedef struct {
 credo_status cr_model_scan(const credo_model *model, credo_table *table, const cr_row_scan *scan,
                            cr_scan_totals *totals, credo_error *err);
 
+/* Says so in a record's notes, if the scan skipped any rows. */
+void cr_note_skipped(json_t **record, const cr_scan_totals *totals);
+
 /* Reads the --unseen option. */
 credo_status cr_choose_unseen(const char *choice, bool *drop, credo_error *err);
 

@@ -224,6 +224,13 @@ def test_columns_convert_and_print():
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_a_classifiers_check_counts_the_rows_of_groups_with_no_fit():
+    data = {"y": [0, 1] * 10 + [1] * 3, "x": np.sin(range(23)), "g": ["a"] * 20 + ["b"] * 3}
+    checked = credo.fit("y ~ x", data, family="logistic", by="g").check(data)
+    assert checked["rows"] == 20
+    assert "rows whose group or level has no fit are left out: 3 here" in checked.notes
+
+
 def test_draws_convert_to_arviz():
     model = credo.fit("body_mass_g ~ flipper_length_mm", PENGUINS, by="species")
     slopes = model.sample(400).to_arviz().posterior["flipper_length_mm"]

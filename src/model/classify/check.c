@@ -280,8 +280,9 @@ static credo_status run(checking *self, credo_table *table, const credo_check_op
         memset(self->total, 0, self->tally_size * sizeof(double));
         CR_TRY(cr_model_scan(self->model, table, &scan, &totals, err));
     }
-    return cr_result_create("classifier_check",
-                            check_record(self, opts->new_rows, totals.rows_dropped), out, err);
+    json_t *record = check_record(self, opts->new_rows, totals.rows_dropped);
+    cr_note_skipped(&record, &totals);
+    return cr_result_create("classifier_check", record, out, err);
 }
 
 credo_status cr_classifier_check(const credo_model *model, credo_table *table,

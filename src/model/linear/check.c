@@ -21,7 +21,6 @@ typedef struct {
     size_t *touched, n_touched; /* The groups that have rows. */
     cr_ranking ranking;
     uint64_t rows_read, first_unscored;
-    uint64_t rows_offered, rows_visited;
 } worker_space;
 
 typedef struct {
@@ -74,7 +73,6 @@ static credo_status visit(void *context, int worker, size_t group, const cr_rows
     if (tally->sums.rows == 0) own->touched[own->n_touched++] = group;
 
     double *mean = own->forecasts, *scale2 = mean + rows->rows;
-    own->rows_visited += rows->rows;
     cr_rows less_offset = *rows; /* As the response is. */
     less_offset.offset = NULL;
     cr_forecast(self->forecasters[group], &less_offset, own->scratch, mean, scale2);
@@ -99,7 +97,6 @@ static credo_status end_block(void *context, int worker, cr_block *block, credo_
     (void)err;
     worker_space *own = &((checking *)context)->workers[worker];
     own->rows_read += block->batch->rows;
-    own->rows_offered += block->rows;
     return CREDO_OK;
 }
 
@@ -117,9 +114,7 @@ static credo_status commit(void *context, int worker, credo_error *err) {
     if (own->first_unscored && !found->first_unscored)
         found->first_unscored = self->rows_read + own->first_unscored;
     self->rows_read += own->rows_read;
-    found->rows_skipped += own->rows_offered - own->rows_visited;
-    own->n_touched = own->rows_read = own->first_unscored = own->rows_offered = own->rows_visited =
-        0;
+    own->n_touched = own->rows_read = own->first_unscored = 0;
     return CREDO_OK;
 }
 

@@ -13,7 +13,6 @@ typedef struct {
     cr_residual_tally *tallies; /* Likewise. */
     cr_ranking ranking;
     uint64_t first_unscored; /* The row, from 1, or 0 if every row was scored. */
-    uint64_t rows_skipped;   /* The model has no fit for their group or level. */
     cr_scan_totals totals;
 } cr_check;
 

@@ -1,6 +1,7 @@
 /* The result of checking a linear regression. */
 #include "math/special.h"
 #include "model/linear/check.h"
+#include "model/rows.h"
 
 /* A row's error is large beyond this many scales, and its leverage beyond this many averages. */
 static const double LARGE_ERROR = 2, HIGH_LEVERAGE = 2;
@@ -176,9 +177,7 @@ static void add_notes(const cr_check *check, const overview *all, json_t **recor
                     "%sleaving out a row leaves nothing to estimate the noise from, so there is no "
                     "log score or coverage",
                     where);
-    if (check->rows_skipped)
-        cr_add_note(record, "rows whose group or level has no fit are left out: %llu here",
-                    (unsigned long long)check->rows_skipped);
+    cr_note_skipped(record, &check->totals);
     if (check->first_unscored && !all->broken_down)
         cr_add_note(
             record,
