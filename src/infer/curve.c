@@ -28,15 +28,23 @@ void cr_curve_add_band(const cr_curve *curve, size_t j, double factor, double *s
     cr_add_multiple(band.count, factor, curve->root + band.at, sum + band.first);
 }
 
-double cr_curve_intercept_scale2(const cr_curve *curve, double *scratch) {
+double cr_curve_times_scale(const cr_curve *curve, const double *x, double *scratch, double *out) {
     size_t p = curve->p, width = cr_curve_width(curve);
     memset(scratch, 0, width * sizeof *scratch);
-    for (size_t j = 0; j < p; j++)
-        cr_add_multiple(width, curve->centre[j], curve->root + j * width, scratch);
+    for (size_t j = 0; j < p; j++) cr_add_multiple(width, x[j], curve->root + j * width, scratch);
     double dense = cr_dot(width, scratch, scratch);
+    for (size_t j = 0; out && j < p; j++) out[j] = cr_dot(width, curve->root + j * width, scratch);
     memset(scratch, 0, p * sizeof *scratch);
-    for (size_t j = 0; j < p; j++) cr_curve_add_band(curve, j, curve->centre[j], scratch);
-    return curve->level_scale2 + dense + cr_dot(p, scratch, scratch);
+    for (size_t j = 0; j < p; j++) cr_curve_add_band(curve, j, x[j], scratch);
+    for (size_t j = 0; out && j < p; j++) {
+        cr_band band = cr_curve_band(curve, j);
+        out[j] += cr_dot(band.count, curve->root + band.at, scratch + band.first);
+    }
+    return dense + cr_dot(p, scratch, scratch);
+}
+
+double cr_curve_intercept_scale2(const cr_curve *curve, double *scratch) {
+    return curve->level_scale2 + cr_curve_times_scale(curve, curve->centre, scratch, NULL);
 }
 
 void cr_curve_add_noise(const cr_curve *curve, double scale, cr_random *random, double *scratch,

@@ -50,6 +50,10 @@ void cr_curve_add_band(const cr_curve *curve, size_t j, double factor, double *s
 double cr_curve_slope_scale2(const cr_curve *curve, size_t j);
 double cr_curve_intercept_scale2(const cr_curve *curve, double *scratch);
 
+/* Returns x' S x, where S is the slopes' scale matrix, and writes S x to `out` unless that is NULL.
+ */
+double cr_curve_times_scale(const cr_curve *curve, const double *x, double *scratch, double *out);
+
 /* Adds to `slopes` the root times independent normals of sd `scale`. */
 void cr_curve_add_noise(const cr_curve *curve, double scale, cr_random *random, double *scratch,
                         double *slopes);

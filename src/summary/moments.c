@@ -1,5 +1,6 @@
 /* From a part's records to the means and scatter of a model's columns. */
 #include "base/error.h"
+#include "kernels/precise.h"
 #include "summary/pairs.h"
 
 #include <string.h>
@@ -108,20 +109,20 @@ static credo_status centre_row(const cr_summary *summary, const centring *job, s
     return CREDO_OK;
 }
 
-static credo_status allocate(cr_moments *moments, cr_arena *arena, credo_error *err) {
-    size_t n = moments->p + 1, size = moments->pattern ? moments->pattern->size : cr_triangle(n);
-    moments->mean = CR_NEW(arena, cr_dd, n + size);
+credo_status cr_moments_allocate(cr_moments *moments, cr_arena *arena, credo_error *err) {
+    size_t n = moments->p + 1;
+    moments->mean = CR_NEW(arena, cr_dd, n + cr_scatter_size(moments));
     if (!moments->mean) return cr_no_memory(err);
     moments->scatter = moments->mean + n;
     return CREDO_OK;
 }
 
-static credo_status centre(const cr_summary *summary, int32_t part, const cr_layout *layout,
-                           bool response, const cr_pattern *pattern, cr_arena *arena,
-                           cr_moments *out, credo_error *err) {
+credo_status cr_summary_moments_in(const cr_summary *summary, int32_t part, const cr_layout *layout,
+                                   bool response, const cr_pattern *pattern, cr_arena *arena,
+                                   cr_moments *out, credo_error *err) {
     size_t p = layout->p, n = p + 1;
     *out = (cr_moments){.p = p, .mean_weight = 1, .pattern = pattern};
-    CR_TRY(allocate(out, arena, err));
+    CR_TRY(cr_moments_allocate(out, arena, err));
     double *spare = cr_arena_alloc(arena, n, 6 * sizeof(double) + sizeof(source));
     if (!spare) return cr_no_memory(err);
     cr_record *record = find_source(summary, part, CONSTANT.column).record;
@@ -156,7 +157,7 @@ static credo_status centre(const cr_summary *summary, int32_t part, const cr_lay
 
 credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_layout *layout,
                                 bool response, cr_arena *arena, cr_moments *out, credo_error *err) {
-    return centre(summary, part, layout, response, NULL, arena, out, err);
+    return cr_summary_moments_in(summary, part, layout, response, NULL, arena, out, err);
 }
 
 credo_status cr_summary_compact_moments(const cr_summary *summary, int32_t part,
@@ -164,7 +165,7 @@ credo_status cr_summary_compact_moments(const cr_summary *summary, int32_t part,
                                         credo_error *err) {
     const cr_pattern *pattern;
     CR_TRY(cr_pattern_find(layout, arena, &pattern, err));
-    return centre(summary, part, layout, true, pattern, arena, out, err);
+    return cr_summary_moments_in(summary, part, layout, true, pattern, arena, out, err);
 }
 
 credo_status cr_moments_copy(const cr_moments *moments, bool full, cr_arena *arena, cr_moments *out,
@@ -172,11 +173,43 @@ credo_status cr_moments_copy(const cr_moments *moments, bool full, cr_arena *are
     size_t n = moments->p + 1;
     *out = *moments;
     if (full) out->pattern = NULL;
-    CR_TRY(allocate(out, arena, err));
+    CR_TRY(cr_moments_allocate(out, arena, err));
     memcpy(out->mean, moments->mean, n * sizeof(cr_dd));
-    if (out->pattern) memcpy(out->scatter, moments->scatter, out->pattern->size * sizeof(cr_dd));
-    for (size_t i = 0; !out->pattern && i < n; i++)
+    bool same = out->pattern == moments->pattern;
+    if (same) memcpy(out->scatter, moments->scatter, cr_scatter_size(out) * sizeof(cr_dd));
+    for (size_t i = 0; !same && i < n; i++)
         for (size_t j = 0; j <= i; j++)
             out->scatter[cr_triangle(i) + j] = cr_moment(moments, i, j, true);
     return CREDO_OK;
+}
+
+/* Adds weight v v' to the entries that are kept. */
+static void add_outer(cr_moments *moments, cr_dd weight, const cr_dd *v) {
+    const cr_precise_kernels *kernels = CR_PICK(cr_precise, cr_isa_in_use());
+    const cr_pattern *pattern = moments->pattern;
+    cr_dd *entry = moments->scatter;
+    for (size_t a = 0; !pattern && a <= moments->p; entry += ++a)
+        kernels->add_multiple(a + 1, cr_dd_mul(weight, v[a]), v, entry);
+    for (size_t a = 0; pattern && a <= moments->p; a++) {
+        cr_dd factor = cr_dd_mul(weight, v[pattern->places[a].column]);
+        for (size_t b = 0; b <= a; b++, entry++) {
+            if (b == pattern->border) b = pattern->places[a].first;
+            *entry = cr_dd_add(*entry, cr_dd_mul(factor, v[pattern->places[b].column]));
+        }
+    }
+}
+
+void cr_moments_join(cr_moments *moments, cr_dd rows, cr_dd *mean) {
+    cr_dd before = cr_precise_rows(moments), both = cr_dd_add(before, rows);
+    cr_dd share = cr_dd_div(rows, both), kept = cr_dd_div(before, both), *gap = mean;
+    for (size_t j = 0; j <= moments->p; j++) {
+        cr_dd own = mean[j];
+        gap[j] = cr_dd_sub(own, moments->mean[j]);
+        /* From the heavier side, so that a mean keeps its digits and a constant stays so. */
+        moments->mean[j] = share.hi <= 0.5 ? cr_dd_add(moments->mean[j], cr_dd_mul(share, gap[j]))
+                                           : cr_dd_sub(own, cr_dd_mul(kept, gap[j]));
+    }
+    add_outer(moments, cr_dd_mul(share, before), gap);
+    moments->rows = both.hi;
+    moments->rows_rest = both.lo;
 }

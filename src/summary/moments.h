@@ -16,7 +16,7 @@ typedef struct {
                            or as `pattern` says. A constant column's are exactly zero. */
     const cr_pattern *pattern; /* May be NULL. */
     int workers;               /* How many threads may solve from them; 0 is as 1. */
-    double rows_rest;          /* What `rows` lost to rounding when a prior joined them. */
+    double rows_rest;          /* What `rows` lost to rounding when it was scaled or added to. */
 } cr_moments;
 
 static inline cr_dd cr_precise_rows(const cr_moments *moments) {
@@ -25,6 +25,10 @@ static inline cr_dd cr_precise_rows(const cr_moments *moments) {
 
 static inline size_t cr_packed(size_t i, size_t j) {
     return i >= j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
+}
+
+static inline size_t cr_scatter_size(const cr_moments *moments) {
+    return moments->pattern ? moments->pattern->size : cr_packed(moments->p + 1, 0);
 }
 
 /* Where an entry of the scatter is kept; NULL between the blocks of a pattern. */
@@ -47,6 +51,13 @@ static inline cr_dd cr_moment(const cr_moments *moments, size_t i, size_t j, boo
     cr_dd of_means = cr_dd_mul(cr_precise_rows(moments), product);
     return scatter ? cr_dd_add(*scatter, of_means) : cr_dd_negate(of_means);
 }
+
+/* Gives moments whose `p` and `pattern` are set a mean and scatter of zeros. */
+credo_status cr_moments_allocate(cr_moments *moments, cr_arena *arena, credo_error *err);
+
+/* Adds rows that have this mean, but for their own scatter. `mean` becomes their gap from the old.
+ */
+void cr_moments_join(cr_moments *moments, cr_dd rows, cr_dd *mean);
 
 /* A copy that may be changed. If `full`, it has no pattern. */
 credo_status cr_moments_copy(const cr_moments *moments, bool full, cr_arena *arena, cr_moments *out,

@@ -35,6 +35,11 @@ double cr_summary_rows(const cr_summary *summary, int32_t part); /* Or of CR_ANY
 credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_layout *layout,
                                 bool response, cr_arena *arena, cr_moments *out, credo_error *err);
 
+/* Likewise in the layout's pattern, which may be NULL. */
+credo_status cr_summary_moments_in(const cr_summary *summary, int32_t part, const cr_layout *layout,
+                                   bool response, const cr_pattern *pattern, cr_arena *arena,
+                                   cr_moments *out, credo_error *err);
+
 /* Likewise with a response, and with a pattern if the layout has one. */
 credo_status cr_summary_compact_moments(const cr_summary *summary, int32_t part,
                                         const cr_layout *layout, cr_arena *arena, cr_moments *out,

@@ -309,6 +309,46 @@ def test_the_default_for_few_rows_a_level_is_the_dense_ridge(terms, levels, rows
     assert scores.var(axis=0).mean() == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.parametrize(
+    ("terms", "options"),
+    [
+        ("x + g + h", {}),
+        ("area + shifted * g + constant", {"weights": "w"}),
+        ("region + lonely + x", {"prior": "gaussian(0.001)"}),
+        ("lonely + x", {"prior": "gaussian(100)"}),
+        ("0 + area + g + x", {"counts": "w"}),
+        ("x + a:b", {}),
+        ("x + g", {"prior": "flat"}),
+    ],
+)
+def test_logistic_regression_treats_a_factor_as_its_indicators(data, terms, options):
+    data = {name: np.tile(values, 5) for name, values in data.items()}
+    data["y"] = np.random.default_rng(4).logistic(size=5 * ROWS) < data["y"] / 8
+    model = credo.fit(f"y ~ {terms}", data, family="logistic", **options)
+    names = [name for name in model.coefficients()["name"] if name != "(Intercept)"]
+    spelt = {f"c{j}": column(name, data) for j, name in enumerate(names)}
+    formula = "y ~ " + " + ".join(["0"] * terms.startswith("0") + list(spelt))
+    spelt.update(y=data["y"], w=data["w"])
+    dense = credo.fit(formula, spelt, family="logistic", **options)
+    ours, theirs = model.coefficients(), dense.coefficients()
+    assert_allclose(ours["sd"], theirs["sd"], 1e-7)
+    assert np.all(np.abs(ours["mean"] - theirs["mean"]) <= 1e-7 * theirs["sd"])
+    for key in ("p_TRUE", "lower"):
+        assert_allclose(model.predict(data)[key], dense.predict(spelt)[key], 1e-6, equal_nan=False)
+    for key in ("log_evidence", "deviance"):
+        assert_same(model.to_dict()[key], dense.to_dict()[key])
+    assert model.check(data)["elpd"] == pytest.approx(dense.check(spelt)["elpd"], rel=1e-6)
+    assert "<svg" in model.report(data).to_html()
+    assert_allclose(
+        model.update(data).predict(data)["lower"], dense.update(spelt).predict(spelt)["lower"], 1e-6
+    )
+
+
+def test_a_level_of_one_class_has_no_flat_posterior(data):
+    with pytest.raises(credo.SingularError, match="separated"):
+        credo.fit("c ~ x + lonely", {**data, "c": data["z"] > 0}, family="logistic", prior="flat")
+
+
 def test_threads_and_files_change_no_bit():
     rng, rows = np.random.default_rng(1), 200_000
     g, x = rng.integers(3000, size=rows), rng.normal(size=rows)

@@ -8,8 +8,8 @@
 /* Those of `count` parts from `first`, in `arena`. Precisions are scaled to average 1 over all the
  * classes, so a class's `rows` is its share of the weight, and all have one `mean_weight`. */
 credo_status cr_class_moments(const cr_summary *summary, int32_t first, size_t count,
-                              const cr_layout *layout, cr_arena *arena, cr_moments **out,
-                              credo_error *err);
+                              const cr_layout *layout, const cr_pattern *pattern, cr_arena *arena,
+                              cr_moments **out, credo_error *err);
 
 /* The moments of all their rows, with a response that is `outcomes[k]` throughout class k. */
 credo_status cr_pool_classes(const cr_moments *classes, const double *outcomes, size_t count,

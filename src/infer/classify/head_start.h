@@ -9,7 +9,8 @@
  * point's order. The level's column is all ones. */
 typedef credo_status (*cr_sketch_pass)(const void *context, double *sketch, credo_error *err);
 
-/* Moves the point of a search that has made no pass. Where it cannot help, the point stays. */
+/* Moves the point of a search that has made no pass, and whose moments have no pattern. Where it
+ * cannot help, the point stays. */
 credo_status cr_head_start(cr_newton *newton, cr_sketch_pass pass, const void *context,
                            credo_error *err);
 

@@ -1,5 +1,6 @@
 #include "infer/linear/conjugate.h"
 
+#include "base/error.h"
 #include "infer/linear/student.h"
 
 static void add_to(cr_moments *m, size_t i, size_t j, cr_dd value) {
@@ -8,26 +9,13 @@ static void add_to(cr_moments *m, size_t i, size_t j, cr_dd value) {
 }
 
 /* The intercept's prior is a row whose columns are zero and whose response is the prior mean. */
-static void add_intercept_row(cr_moments *m, const cr_conjugate *prior) {
-    size_t p = m->p;
-    cr_dd total = cr_two_sum(m->rows, prior->penalty), kept = cr_dd_div(cr_dd_of(m->rows), total);
-    cr_dd weight = cr_dd_mul(kept, cr_dd_of(prior->penalty));
-    m->mean[p] = cr_dd_sub(m->mean[p], cr_dd_of(prior->mean));
-    const cr_pattern *pattern = m->pattern;
-    for (size_t a = 0; a <= p; a++) {
-        size_t i = pattern ? pattern->places[a].column : a;
-        cr_dd weighted = cr_dd_mul(weight, m->mean[i]);
-        for (size_t b = 0; b <= a; b++) {
-            /* The scatter between blocks follows from the means, as the row is in none. */
-            if (pattern && b == pattern->border) b = pattern->places[a].first;
-            size_t j = pattern ? pattern->places[b].column : b;
-            add_to(m, i, j, cr_dd_mul(weighted, m->mean[j]));
-        }
-    }
-    for (size_t i = 0; i <= p; i++) m->mean[i] = cr_dd_mul(kept, m->mean[i]);
-    m->mean[p] = cr_dd_add(m->mean[p], cr_dd_of(prior->mean));
-    m->rows = total.hi;
-    m->rows_rest = total.lo;
+static credo_status add_intercept_row(cr_moments *m, const cr_conjugate *prior, cr_arena *scratch,
+                                      credo_error *err) {
+    cr_dd *row = CR_NEW(scratch, cr_dd, m->p + 1);
+    if (!row) return cr_no_memory(err);
+    row[m->p] = cr_dd_of(prior->mean);
+    cr_moments_join(m, cr_dd_of(prior->penalty), row);
+    return CREDO_OK;
 }
 
 static credo_status penalised_fit(const cr_moments *moments, const cr_conjugate *prior,
@@ -36,8 +24,9 @@ static credo_status penalised_fit(const cr_moments *moments, const cr_conjugate 
     cr_arena scratch = {0};
     cr_moments m;
     credo_status status = cr_moments_copy(moments, false, &scratch, &m, err);
+    if (status == CREDO_OK && prior->shrink_intercept)
+        status = add_intercept_row(&m, prior, &scratch, err);
     if (status == CREDO_OK) {
-        if (prior->shrink_intercept) add_intercept_row(&m, prior);
         cr_dd pull = cr_two_product(prior->penalty, prior->mean);
         for (size_t j = 0; j < p; j++) {
             add_to(&m, j, j, cr_dd_of(prior->penalty));

@@ -86,7 +86,7 @@ static credo_status solve(const credo_model *model, cr_group *group, const credo
     cr_arena scratch = {0};
     cr_moments *moments;
     credo_status status = cr_class_moments(model->state, group->first_part, (size_t)group->n_parts,
-                                           group->layout, &scratch, &moments, err);
+                                           group->layout, NULL, &scratch, &moments, err);
     if (status == CREDO_OK)
         status = solve_moments(moments, model->family == &cr_lda_family, arena, fit, err);
     if (status == CREDO_OK) group->fit = fit;

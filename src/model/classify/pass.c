@@ -369,7 +369,7 @@ credo_status cr_search_head_start(cr_search *search, credo_table *table, double 
     cr_quest *quest = search->quests;
     /* A file may have to be parsed for each pass, and then fewer passes are better. */
     if (table->rows < 0 || about->by || about->formulas.count > 1 || !quest->newton.point ||
-        quest->layout->n_dense < HEAD_START_COLUMNS)
+        quest->layout->n_dense < HEAD_START_COLUMNS || quest->newton.problem.spread.pattern)
         return CREDO_OK;
     return cr_head_start(&quest->newton, find_sketch, &(pass_order){search, table, forget, run},
                          err);

@@ -31,10 +31,13 @@ static credo_status pool(const credo_model *model, const cr_group *group, const 
         cr_design_part(model->design, group->first_part + k, &group_code, &class_code);
         outcomes[k] = class_code;
     }
+    const cr_pattern *pattern;
+    CR_TRY(cr_pattern_find(layout, arena, &pattern, err));
     cr_arena scratch = {0};
     cr_moments *classes;
-    credo_status status = cr_class_moments(state->classes, group->first_part,
-                                           (size_t)group->n_parts, layout, &scratch, &classes, err);
+    credo_status status =
+        cr_class_moments(state->classes, group->first_part, (size_t)group->n_parts, layout, pattern,
+                         &scratch, &classes, err);
     if (status == CREDO_OK)
         status = cr_pool_classes(classes, outcomes, (size_t)group->n_parts, arena, out, err);
     cr_arena_free(&scratch);
