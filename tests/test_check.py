@@ -237,6 +237,25 @@ def test_a_row_that_alone_decides_a_coefficient_is_not_scored(cli):
     assert_scores(got, np.delete(y, 9), refit(np.delete(x, 9, 0), np.delete(y, 9)))
 
 
+@pytest.mark.parametrize("spelt", [False, True])
+@pytest.mark.parametrize(("levels", "offset"), [(10, 1e6), (80, 10), (80, 100), (200, 1e6)])
+def test_rounding_scores_no_row_whose_leverage_is_one(cli, levels, offset, spelt):
+    """Each level has a line of its own, and half of them have just the two rows that fix it."""
+    rng = np.random.default_rng(1)
+    g = np.repeat(np.arange(levels), np.repeat([2, 10], levels // 2))
+    x, y = rng.normal(size=(2, len(g)))
+    formula, columns = "y ~ x * factor(g)", {"x": x + offset, "g": g}
+    if spelt:
+        formula, columns = "y ~ .", {f"a{k}": 1.0 * (g == k) for k in range(1, levels)}
+        columns |= {f"b{k}": (g == k) * (x + offset) for k in range(levels)}
+    got = check(cli, formula, cli.table(**columns, y=y))
+    own = g[levels:, None] == np.arange(levels // 2, levels)
+    q = np.linalg.qr(np.c_[own, own * x[levels:, None]])[0]
+    errors = (y[levels:] - q @ (q.T @ y[levels:])) / (1 - (q**2).sum(axis=1))
+    assert got["rows_scored"] == len(errors)
+    assert got["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=1e-6)
+
+
 def test_degenerate_fits_give_what_is_defined(cli):
     for y in ([3, 5, 7, 9, 11], [4] * 5):
         exact = check(cli, "y ~ x", cli.table(x=[1, 2, 3, 4, 5], y=y))

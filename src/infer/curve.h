@@ -27,6 +27,7 @@ typedef struct {
     double *root;
     const cr_bands *bands; /* If NULL, the root is p x p. */
     bool triangular;       /* It is p x p and zero below the diagonal, which halves the work. */
+    double rounding;       /* The relative error that factoring in doubles left in the scales. */
 } cr_curve;
 
 static inline size_t cr_curve_width(const cr_curve *curve) {

@@ -26,6 +26,8 @@ typedef struct {
     /* The layout's dense columns, the fitted value, then the response. */
     cr_residual_probe *probes;
     size_t n_probes;
+    double *slope_scales; /* p, when leaving out; they bound the rounding of a leverage. */
+    double centre_terms;  /* What the centre of the factors' columns adds to that bound. */
 } cr_subject;
 
 static inline size_t cr_fitted_probe(const cr_subject *subject) { return subject->n_probes - 2; }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "math/matrix.h"
 
+#include <float.h>
 #include <string.h>
 
 static const double SMALLEST_PIVOT = 1e-9; /* Relative to the column's sum of squares. */
@@ -61,13 +62,13 @@ static void invert(const cr_elimination *e, double *is_kept) {
     for (size_t i = 0; i < p; i++) root[i * p + i] *= is_kept[i];
 }
 
-static bool root_is_trusted(const cr_elimination *e) {
+static double total_inflation(const cr_elimination *e) {
     double inflation = 0;
     for (size_t i = 0, p = e->moments->p; i < p; i++) {
         const double *row = e->out->curve.root + i * p + i;
         inflation += cr_dot(p - i, row, row) * e->spread[i] * e->spread[i];
     }
-    return inflation < MOST_INFLATION;
+    return inflation;
 }
 
 /* half = root' x, over the first `count` columns kept. */
@@ -164,7 +165,9 @@ static bool attempt(const cr_elimination *e, const workspace *w) {
     cr_cholesky_skipping(p, e->out->curve.root, w->floors, e->moments->workers);
     if (!choose_columns(e)) return false;
     invert(e, w->floors);
-    if (!root_is_trusted(e)) return false;
+    double inflation = total_inflation(e);
+    if (!(inflation < MOST_INFLATION)) return false;
+    e->out->curve.rounding = DBL_EPSILON * inflation;
     fit_response(e, w);
     return prove_aliases(e, w);
 }

@@ -10,8 +10,7 @@ typedef struct {
     double weight;
 } cr_alias_term;
 
-/* A new row breaks it if the sum of weight * (x - centre) is further from zero than the tolerance.
- */
+/* A new row breaks it if the sum of weight * (x - centre) is larger in size than the tolerance. */
 typedef struct {
     size_t n_terms;
     cr_alias_term *terms;
