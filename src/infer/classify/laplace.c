@@ -58,16 +58,16 @@ credo_status cr_logistic_pose(const cr_moments *spread, bool intercept, double s
 /* Between two blocks the scatter is minus the rows times the product of the means. */
 static double scatter_along_pattern(const cr_moments *moments, const double *slopes) {
     const cr_pattern *pattern = moments->pattern;
-    const cr_dd *entry = moments->scatter;
     cr_dd sum = {0}, between = {0}, so_far = {0}, of_earlier_blocks = {0};
     for (size_t a = 0; a <= moments->p; a++) {
         size_t i = pattern->places[a].column;
         cr_dd row = {0}, slope = cr_dd_of(i < moments->p ? slopes[i] : 0);
-        for (size_t b = 0; b <= a; b++, entry++) {
+        for (size_t b = 0, at = pattern->places[a].row; b <= a; b++, at++) {
             if (b == pattern->border) b = pattern->places[a].first;
             size_t j = pattern->places[b].column;
             if (j < moments->p)
-                row = cr_dd_add(row, cr_dd_mul(*entry, cr_dd_of((b < a ? 2 : 1) * slopes[j])));
+                row = cr_dd_add(
+                    row, cr_dd_mul(moments->scatter[at], cr_dd_of((b < a ? 2 : 1) * slopes[j])));
         }
         sum = cr_dd_add(sum, cr_dd_mul(row, slope));
         if (a < pattern->border) continue;

@@ -59,7 +59,7 @@ static credo_status count_row(const counter *self, tally *mine, const cr_cells *
         mine->dropped++;
         return CREDO_OK;
     }
-    if (repeats < 0 || repeats != floor(repeats) || isinf(repeats))
+    if (self->repeats && (repeats < 0 || repeats != floor(repeats) || isinf(repeats)))
         return cr_fail(err, CREDO_EDATA,
                        "--counts takes whole numbers from 0 up, but '%.200s' holds %.16g",
                        self->repeats, repeats);
