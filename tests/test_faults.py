@@ -11,7 +11,7 @@ from conftest import BUILD, ROOT, Command
 from helpers import PACKERS
 
 # How many of a run's allocations are failed in turn; set it high to fail every one.
-TRIALS = int(os.environ.get("CREDO_FAULT_TRIALS", "25"))
+TRIALS = int(os.environ.get("CREDO_FAULT_TRIALS", "60"))
 
 TSAN = BUILD / "tsan" / "credo"
 needs_tsan = pytest.mark.skipif(
