@@ -442,3 +442,18 @@ def test_check_notices_a_bend(cli):
         cli.text("fit", formula, path, *LOGISTIC, "-o", "m")
         warnings = cli.json("check", "m", path)["warnings"]
         assert ["miscalibrated" in warning for warning in warnings] == [True] * wrong
+
+
+@pytest.mark.parametrize("formula", ["y ~ g", "y ~ 0 + g"])
+def test_the_class_alone_is_the_class_beside_the_probabilities(cli, formula):
+    """Many levels have two rows of each class, and so log odds that only rounding moves from 0."""
+    half = np.random.default_rng(2).integers(2, size=180)
+    g, y = np.arange(360) // 4, np.r_[half, 1 - half]
+    path = cli.table(g=[f"l{level}" for level in g], y=y)
+    cli.text("fit", formula, path, *LOGISTIC, "-o", "m")
+    whole = [line.split(",") for line in cli.text("predict", "m", path).split()[1:]]
+    classes, failure, success = np.array(whole, dtype=float).T[:3]
+    assert_allclose(success[np.bincount(g, y)[g] == 2], 0.5, atol=1e-12)
+    assert np.array_equal(classes, success > failure)
+    alone = cli.text("predict", "m", path, "--only", "class").split()[1:]
+    assert alone == [row[0] for row in whole]

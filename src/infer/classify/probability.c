@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+static const double BELOW_HALF = 0.5 - 0x1p-53; /* One less this is above a half. */
+
 /* For mean <= 0. Success is a standard logistic variable falling below the log odds, and when those
  * are wide the normal's distribution function is the smoother thing to average over it. */
 static double wide_average(double mean, double variance) {
@@ -28,7 +30,8 @@ void cr_average_odds(const cr_logistic_kernels *kernels, size_t n, const double 
         if (variance[i] > CR_WIDEST_LOG_ODDS * CR_WIDEST_LOG_ODDS)
             success[i] = wide_average(failure[i], variance[i]);
     for (size_t i = 0; i < n; i++) {
-        double rarer = success[i], likelier = 1 - rarer;
+        double rarer = mean[i] == 0 ? 0.5 : success[i] > BELOW_HALF ? BELOW_HALF : success[i];
+        double likelier = 1 - rarer;
         failure[i] = mean[i] > 0 ? rarer : likelier;
         success[i] = mean[i] > 0 ? likelier : rarer;
     }
