@@ -117,9 +117,9 @@ credo_status cr_moments_allocate(cr_moments *moments, cr_arena *arena, credo_err
     return CREDO_OK;
 }
 
-credo_status cr_summary_moments_in(const cr_summary *summary, int32_t part, const cr_layout *layout,
-                                   bool response, const cr_pattern *pattern, cr_arena *arena,
-                                   cr_moments *out, credo_error *err) {
+credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_layout *layout,
+                                bool response, const cr_pattern *pattern, cr_arena *arena,
+                                cr_moments *out, credo_error *err) {
     size_t p = layout->p, n = p + 1;
     *out = (cr_moments){.p = p, .mean_weight = 1, .pattern = pattern};
     CR_TRY(cr_moments_allocate(out, arena, err));
@@ -153,19 +153,6 @@ credo_status cr_summary_moments_in(const cr_summary *summary, int32_t part, cons
         CR_TRY(centre_row(summary, &job, a, i, out, err));
     }
     return CREDO_OK;
-}
-
-credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_layout *layout,
-                                bool response, cr_arena *arena, cr_moments *out, credo_error *err) {
-    return cr_summary_moments_in(summary, part, layout, response, NULL, arena, out, err);
-}
-
-credo_status cr_summary_compact_moments(const cr_summary *summary, int32_t part,
-                                        const cr_layout *layout, cr_arena *arena, cr_moments *out,
-                                        credo_error *err) {
-    const cr_pattern *pattern;
-    CR_TRY(cr_pattern_find(layout, arena, &pattern, err));
-    return cr_summary_moments_in(summary, part, layout, true, pattern, arena, out, err);
 }
 
 credo_status cr_moments_copy(const cr_moments *moments, bool full, cr_arena *arena, cr_moments *out,

@@ -31,19 +31,11 @@ void cr_summary_discount(cr_summary *summary, double factor);
 cr_occupancy cr_summary_occupancy(const cr_summary *summary);
 double cr_summary_rows(const cr_summary *summary, int32_t part); /* Or of CR_ANY_PART. */
 
-/* The moments of one part's columns, in `arena`. `response` says that segment 0 ends with one. */
+/* The moments of one part's columns, in `arena`. `response` says that segment 0 ends with one.
+ * `pattern` is the layout's, or NULL for a full triangle. */
 credo_status cr_summary_moments(const cr_summary *summary, int32_t part, const cr_layout *layout,
-                                bool response, cr_arena *arena, cr_moments *out, credo_error *err);
-
-/* Likewise in the layout's pattern, which may be NULL. */
-credo_status cr_summary_moments_in(const cr_summary *summary, int32_t part, const cr_layout *layout,
-                                   bool response, const cr_pattern *pattern, cr_arena *arena,
-                                   cr_moments *out, credo_error *err);
-
-/* Likewise with a response, and with a pattern if the layout has one. */
-credo_status cr_summary_compact_moments(const cr_summary *summary, int32_t part,
-                                        const cr_layout *layout, cr_arena *arena, cr_moments *out,
-                                        credo_error *err);
+                                bool response, const cr_pattern *pattern, cr_arena *arena,
+                                cr_moments *out, credo_error *err);
 
 /* As an array of doubles, the same for equal summaries. Unpacking trusts nothing: parts must be
  * below `n_parts`, and each segment's cells below its `n_cells`. */

@@ -137,7 +137,7 @@ static void check_part(const cr_summary *summary, const sample *d, int32_t part,
     cr_arena arena = {0};
     cr_moments got;
     CHECK_OK(cr_summary_moments(summary, part, &(cr_layout){.columns = d->columns, .p = d->p},
-                                d->widths[0] > 0, &arena, &got, err));
+                                d->widths[0] > 0, NULL, &arena, &got, err));
     size_t *members = CR_NEW(&arena, size_t, d->rows), count = 0, heaviest = 0;
     quad *weights = CR_NEW(&arena, quad, d->rows), rows = 0, weight = 0, logs = 0;
     for (size_t r = 0; r < d->rows; r++) {
@@ -385,7 +385,7 @@ TEST(long_forgotten_cells_stay_occupied_and_harmless) {
         CHECK_OK(try_add(summary, &d, 0, d.rows, NULL, err));
         cr_moments moments;
         cr_layout layout = {.columns = d.columns, .p = d.p};
-        CHECK_OK(cr_summary_moments(summary, 0, &layout, true, &d.arena, &moments, err));
+        CHECK_OK(cr_summary_moments(summary, 0, &layout, true, NULL, &d.arena, &moments, err));
     }
     CHECK_REL(cr_summary_rows(summary, 0), 100 / 0.9, 1e-15);
     cr_occupancy occupancy = cr_summary_occupancy(summary);
@@ -490,7 +490,7 @@ TEST(extreme_scales_are_right_or_refused) {
                                         &(cr_layout){.columns = d.columns,
                                                      .p = d.p,
                                                      .names = (const char *[]){"a", "b", "c", "d"}},
-                                        true, &d.arena, &moments, &err);
+                                        true, NULL, &d.arena, &moments, &err);
         assert_int_equal(status, k / 3 < 2 ? CREDO_OK : CREDO_EDATA);
         if (status == CREDO_OK)
             check_part(summary, &d, 0, PLAIN);

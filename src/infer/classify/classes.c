@@ -29,10 +29,10 @@ credo_status cr_class_moments(const cr_summary *summary, int32_t first, size_t c
     for (size_t k = 0; k < count; k++) {
         int32_t part = first + (int32_t)k;
         /* A class may have been forgotten altogether. */
-        CR_TRY(cr_summary_rows(summary, part) > 1e-200
-                   ? cr_summary_moments_in(summary, part, layout, false, pattern, arena,
-                                           &classes[k], err)
-                   : empty_moments(layout->p, pattern, arena, &classes[k], err));
+        CR_TRY(
+            cr_summary_rows(summary, part) > 1e-200
+                ? cr_summary_moments(summary, part, layout, false, pattern, arena, &classes[k], err)
+                : empty_moments(layout->p, pattern, arena, &classes[k], err));
         rows += classes[k].rows;
         weight += classes[k].rows * classes[k].mean_weight;
     }

@@ -112,8 +112,8 @@ credo_status cr_likelihoods_unpack(cr_likelihoods *self, const cr_design *design
 credo_status cr_likelihood_of(const cr_likelihoods *self, size_t curve, size_t group,
                               const cr_layout *layout, const cr_logistic_problem *problem,
                               cr_arena *arena, cr_quadratic *out, credo_error *err) {
-    CR_TRY(cr_summary_moments_in(self->summaries[curve], (int32_t)group, layout, true,
-                                 problem->spread.pattern, arena, &out->moments, err));
+    CR_TRY(cr_summary_moments(self->summaries[curve], (int32_t)group, layout, true,
+                              problem->spread.pattern, arena, &out->moments, err));
     cr_scale_moments(&out->moments, 1 / problem->spread.mean_weight);
     out->moments.workers = problem->spread.workers;
     out->constant = self->constants[curve * self->n_groups + group] / problem->spread.mean_weight;

@@ -16,7 +16,10 @@ credo_status cr_gaussian_prepare(const credo_model *model, const cr_layout *layo
                                       .names = layout->names,
                                       .prior = &model->prior,
                                       .run = run};
-    CR_TRY(cr_summary_compact_moments(model->state, part, layout, arena, &fit->moments, err));
+    const cr_pattern *pattern;
+    CR_TRY(cr_pattern_find(layout, arena, &pattern, err));
+    CR_TRY(
+        cr_summary_moments(model->state, part, layout, true, pattern, arena, &fit->moments, err));
     fit->moments.workers = cr_workers(run);
     return CREDO_OK;
 }
