@@ -1,6 +1,6 @@
-/* An uncertain linear function of a row, f(x) = level + slopes . (x - centre), and its value at
- * many rows. The level is independent of the slopes, so the squared scale of f(x) is
- * level_scale2 + |root' (x - centre)|^2. Without an intercept, level and centre are zero. */
+/* An uncertain linear function of a row, f(x) = level + slopes . (x - centre). The level is
+ * independent of the slopes, so the squared scale of f(x) is level_scale2 + |root' (x - centre)|^2.
+ * Without an intercept, level and centre are zero. */
 #ifndef CR_INFER_CURVE_H
 #define CR_INFER_CURVE_H
 
@@ -51,8 +51,7 @@ void cr_curve_add_band(const cr_curve *curve, size_t j, double factor, double *s
 double cr_curve_slope_scale2(const cr_curve *curve, size_t j);
 double cr_curve_intercept_scale2(const cr_curve *curve, double *scratch);
 
-/* Returns x' S x, where S is the slopes' scale matrix, and writes S x to `out` unless that is NULL.
- */
+/* With S the slopes' scale matrix, returns x' S x, and writes S x to `out` unless it is NULL. */
 double cr_curve_times_scale(const cr_curve *curve, const double *x, double *scratch, double *out);
 
 /* Adds to `slopes` the root times independent normals of sd `scale`. */
@@ -66,19 +65,5 @@ credo_status cr_curve_scale(const cr_curve *curve, double slopes, double root, c
 /* Adds x x' to the scale matrix of a least-squares fit, destroying x. With bands it takes the dense
  * part's last column, which the fit leaves spare. */
 void cr_curve_widen(cr_curve *curve, double *x);
-
-/* A curve arranged for speed on one layout's rows. Immutable; it lives in `arena`. With
- * `scales` false it gives means alone, and is quicker to make. */
-typedef struct cr_predictor cr_predictor;
-credo_status cr_predictor_create(const cr_curve *curve, const cr_layout *layout, bool scales,
-                                 cr_arena *arena, const cr_predictor **out, credo_error *err);
-
-/* The doubles of scratch space that each caller needs. */
-size_t cr_predictor_scratch(const cr_predictor *predictor);
-
-/* f(x), without any offset, and its squared scale (unless `scale2` is NULL) for each row. NaN or
- * infinity in a row gives NaN or infinity in its mean. */
-void cr_predictor_run(const cr_predictor *predictor, const cr_rows *rows, double *scratch,
-                      double *mean, double *scale2);
 
 #endif

@@ -1,7 +1,7 @@
 /* The kernel takes the dense columns. A factor's columns are never expanded: their part of the
  * squared scale is looked up in the covariance, so a row costs the same for any number of levels.
  */
-#include "infer/curve.h"
+#include "infer/predictor.h"
 
 #include "base/error.h"
 #include "base/sizes.h"

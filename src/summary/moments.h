@@ -55,8 +55,8 @@ static inline cr_dd cr_moment(const cr_moments *moments, size_t i, size_t j, boo
 /* Gives moments whose `p` and `pattern` are set a mean and scatter of zeros. */
 credo_status cr_moments_allocate(cr_moments *moments, cr_arena *arena, credo_error *err);
 
-/* Adds rows that have this mean, but for their own scatter. `mean` becomes their gap from the old.
- */
+/* Adds rows that have this mean, but for their own scatter. `mean` is left as the gap
+ * between it and the earlier mean. */
 void cr_moments_join(cr_moments *moments, cr_dd rows, cr_dd *mean);
 
 /* A copy that may be changed. If `full`, it has no pattern. */

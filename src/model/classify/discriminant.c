@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "infer/classify/classes.h"
+#include "infer/predictor.h"
 #include "model/classify/generative.h"
 
 typedef struct {

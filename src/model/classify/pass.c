@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/threads.h"
 #include "infer/classify/head_start.h"
+#include "infer/predictor.h"
 #include "kernels/logistic.h"
 #include "model/accumulate.h"
 #include "model/classify/search.h"

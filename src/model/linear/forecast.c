@@ -1,6 +1,7 @@
 /* A linear fit's mean and scale at new rows, which is wider for a row that breaks an alias. */
 #include "base/error.h"
 #include "base/sizes.h"
+#include "infer/predictor.h"
 #include "model/linear/gaussian.h"
 
 /* An alias that any row may break. */
