@@ -71,8 +71,7 @@ static void calibrate(const checking *self, int32_t likeliest, double probabilit
 }
 
 static void add_row(const checking *self, const cr_classes *classes, const cr_slice *slice,
-                    size_t i, scored_row row, tally *sums) {
-    size_t best = cr_likeliest(slice, classes->count, i);
+                    size_t i, size_t best, scored_row row, tally *sums) {
     int32_t likeliest = classes->codes[best];
     double brier = row.own < 0, left_out = slice->left_out ? slice->left_out[i] : 0;
     for (size_t k = 0; k < classes->count; k++) {
@@ -100,7 +99,8 @@ static credo_status visit(void *context, int worker, size_t group, const cr_rows
     const checking *self = context;
     const cr_classes *classes = &self->judges[group].fit->classes;
     int32_t own[CR_SLICE_ROWS];
-    double weights[CR_SLICE_ROWS], left_out[CR_SLICE_ROWS], loss[CR_SLICE_ROWS];
+    double weights[CR_SLICE_ROWS], left_out[CR_SLICE_ROWS], loss[CR_SLICE_ROWS],
+        best[CR_SLICE_ROWS];
     scored_row scored[CR_SLICE_ROWS];
     for (size_t first = 0, count; first < rows->rows; first += count) {
         bool all_known = true;
@@ -119,9 +119,10 @@ static credo_status visit(void *context, int worker, size_t group, const cr_rows
                          drifts_of(self, self->tallies[worker]));
         cr_slice slice = {.own = own, .left_out = self->leave_out && all_known ? left_out : NULL};
         cr_judge_slice(&self->judges[group], rows, first, self->scratch[worker], &slice, loss);
+        slice.kernels->likeliest(count, classes->count, CR_SLICE_ROWS, slice.scores, best);
         for (size_t i = 0; i < count; i++) {
             scored[i].loss = loss[i];
-            add_row(self, classes, &slice, i, scored[i], self->tallies[worker]);
+            add_row(self, classes, &slice, i, (size_t)best[i], scored[i], self->tallies[worker]);
         }
     }
     return CREDO_OK;

@@ -73,17 +73,6 @@ static double *score_of(const cr_slice *slice, size_t k, size_t row) {
     return &slice->scores[k * CR_SLICE_ROWS + row];
 }
 
-size_t cr_likeliest(const cr_slice *slice, size_t classes, size_t row) {
-    size_t best = 0;
-    double most = *score_of(slice, 0, row);
-    for (size_t k = 1; k < classes; k++) {
-        double score = *score_of(slice, k, row);
-        best = score > most ? k : best;
-        most = score > most ? score : most;
-    }
-    return best;
-}
-
 static void add_class_priors(const cr_classes *classes, const cr_slice *slice) {
     for (size_t k = 0; k < classes->count; k++) {
         double count = classes->weights[k] + CR_PRIOR_COUNT, log_count = log(count);
@@ -98,14 +87,16 @@ static void add_class_priors(const cr_classes *classes, const cr_slice *slice) {
 static void apply_bayes_rule(const cr_classes *classes, const cr_slice *slice, double *loss) {
     size_t rows = slice->rows->rows;
     add_class_priors(classes, slice);
+    double best[CR_SLICE_ROWS];
+    if (loss) slice->kernels->likeliest(rows, classes->count, CR_SLICE_ROWS, slice->scores, best);
     for (size_t row = 0; loss && row < rows; row++)
         loss[row] =
-            *score_of(slice, cr_likeliest(slice, classes->count, row), row) -
+            *score_of(slice, (size_t)best[row], row) -
             (slice->own[row] < 0 ? -INFINITY : *score_of(slice, (size_t)slice->own[row], row));
     if (!slice->order_only)
         slice->kernels->normalise(rows, classes->count, CR_SLICE_ROWS, slice->scores);
     for (size_t row = 0; loss && row < rows; row++)
-        loss[row] -= log(*score_of(slice, cr_likeliest(slice, classes->count, row), row));
+        loss[row] -= log(*score_of(slice, (size_t)best[row], row));
 }
 
 size_t cr_judge_slice(const cr_judge *judge, const cr_rows *rows, size_t first, double *scratch,

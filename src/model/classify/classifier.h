@@ -67,9 +67,6 @@ credo_status cr_judge_create(const cr_group *group, cr_arena *arena, cr_judge *o
 size_t cr_judge_slice(const cr_judge *judge, const cr_rows *rows, size_t first, double *scratch,
                       cr_slice *slice, double *loss);
 
-/* The likeliest of a scored row's classes: the first, if they tie. */
-size_t cr_likeliest(const cr_slice *slice, size_t classes, size_t row);
-
 json_t *cr_class_names(const credo_model *model);
 
 /* Members of cr_family. */
