@@ -1,13 +1,6 @@
 #include "kernels/gram_feed.h"
 
-/* How many of the views lie side by side in a row-major matrix. */
-static size_t run_length(const cr_view *views, size_t n) {
-    size_t run = 1;
-    while (run < n && views[run].stride == views->stride &&
-           (uintptr_t)views[run].data == (uintptr_t)views->data + run * sizeof(double))
-        run++;
-    return run;
-}
+#include "kernels/adjacent.h"
 
 /* Plans the views that can be copied quickly, or the others. */
 static cr_step *plan_copies(const cr_gram_rows *rows, size_t height, const double *shift,
@@ -15,7 +8,7 @@ static cr_step *plan_copies(const cr_gram_rows *rows, size_t height, const doubl
     static const double no_shift[STEP_LINES];
     for (size_t j = 0, run; j < rows->n_views; j += run) {
         ptrdiff_t stride = rows->views[j].stride;
-        run = run_length(rows->views + j, rows->n_views - j);
+        run = cr_side_by_side(rows->views + j, rows->n_views - j);
         bool block = run >= STEP_LINES;
         if (!block) run = 1;
         if (quick != (block || stride == 1)) continue;
@@ -67,7 +60,7 @@ cr_walk cr_plan_fetch(const cr_gram_rows *rows, size_t height, cr_step *steps) {
     cr_step *end = steps;
     bool useful = rows->count >= 2 * height && rows->n_views * height <= MOST_FETCHED;
     for (size_t j = 0, run; useful && j < rows->n_views; j += run) {
-        run = run_length(rows->views + j, rows->n_views - j);
+        run = cr_side_by_side(rows->views + j, rows->n_views - j);
         end = plan_lines(rows->views[j], run, rows->index, height, end);
     }
     return (cr_walk){.rows = rows,

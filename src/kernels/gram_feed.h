@@ -7,8 +7,6 @@
 #include "kernels/gram.h"
 #include "kernels/vector.h"
 
-#define UNROLLED _Pragma("GCC unroll 32")
-
 enum {
     STRIDE =
         CR_PANEL_ROWS + 8, /* Of a panel's columns; the extra line spreads them over a cache. */

@@ -3,8 +3,6 @@
 #include "kernels/adjacent.h"
 #include "kernels/elementary.h"
 
-#define UNROLLED _Pragma("GCC unroll 8")
-
 /* Keeps weights far above underflow, and too small to matter. */
 static const double SUREST_LOG_ODDS = 300;
 

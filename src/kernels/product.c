@@ -5,8 +5,6 @@
 #include "base/sizes.h"
 #include "kernels/vector.h"
 
-#define UNROLLED _Pragma("GCC unroll 8")
-
 enum { HEIGHT = CR_REGISTERS / 4, VECTORS = 3, WIDTH = VECTORS * CR_LANES, DEPTH = 192 };
 
 /* Of B's rows from `front` and its columns from `left`. Rows outside first..end are zero. */

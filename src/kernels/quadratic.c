@@ -8,7 +8,6 @@
 
 enum { STRIPS = 3, ROWS = STRIPS * CR_LANES, WIDTH = CR_REGISTERS / 4, LINE = 8 };
 enum { FETCH_AHEAD = 512 }; /* Doubles. */
-#define UNROLLED _Pragma("GCC unroll 8")
 
 CR_INLINE bool are_side_by_side(const cr_view *columns, size_t count) {
     bool adjacent = true;

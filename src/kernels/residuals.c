@@ -2,7 +2,6 @@
 
 #include "kernels/elementary.h"
 
-#define UNROLLED _Pragma("GCC unroll 8")
 #define ITEMS(array) ((int)(sizeof(array) / sizeof *(array)))
 
 CR_INLINE cr_vec root(cr_vec x) {

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define UNROLLED _Pragma("GCC unroll 32")
+
 #if defined(__AVX512F__)
 #include <immintrin.h>
 #define CR_LANES 8
