@@ -98,7 +98,7 @@ static void multiply(const cr_elimination *e, const workspace *w, size_t n) {
     const cr_moments *moments = e->moments;
     e->kernels->symmetric_product(n, moments->scatter, w->weights, w->product);
     if (e->intercept) return;
-    cr_dd sum = cr_dd_mul(cr_dd_of(moments->rows), e->kernels->dot(n, moments->mean, w->weights));
+    cr_dd sum = cr_dd_mul(cr_precise_rows(moments), e->kernels->dot(n, moments->mean, w->weights));
     for (size_t i = 0; i < n; i++)
         w->product[i] = cr_dd_add(w->product[i], cr_dd_mul(sum, moments->mean[i]));
 }
