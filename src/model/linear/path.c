@@ -109,9 +109,9 @@ credo_status credo_path(const char *formula, credo_table *table, const credo_pat
     tracing t = {0};
     *out = NULL;
     credo_status status = trace(&t, formula, table, &options, err);
-    status = cr_explain_memory(t.model, status, err);
     if (status == CREDO_OK)
         status = cr_result_create("path", record_of(&t, options.ridge), out, err);
+    status = cr_explain_memory(t.model, status, err);
     credo_model_free(t.model);
     cr_arena_free(&t.arena);
     return status;
